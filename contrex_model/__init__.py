@@ -1,0 +1,1 @@
+"""The science: records, flares, features, scores and models. No database, no network."""

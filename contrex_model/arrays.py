@@ -1,0 +1,59 @@
+"""Array types, and tables held as one array per column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+Texts = NDArray[np.object_]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns of equal length. A pandas frame would cost more than a whole cycle may."""
+
+    DTYPES: ClassVar[Sequence[Any]]
+
+    @classmethod
+    def from_rows(cls, rows: Sequence[Sequence[Any]]) -> Self:
+        """Build from tuples in field order. None becomes NaN in a float column."""
+        columns = zip(*rows, strict=True) if rows else [()] * len(cls.DTYPES)
+        return cls(*(np.array(c, dtype) for c, dtype in zip(columns, cls.DTYPES, strict=True)))
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls.from_rows([])
+
+    @classmethod
+    def concat(cls, tables: Sequence[Self]) -> Self:
+        columns = zip(*(vars(table).values() for table in tables or [cls.empty()]), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+    def __len__(self) -> int:
+        return len(next(iter(vars(self).values())))
+
+    def __getitem__(self, rows: Ints | Bools | slice) -> Self:
+        return type(self)(*(column[rows] for column in vars(self).values()))
+
+    def rows(self) -> list[tuple[Any, ...]]:
+        return list(zip(*(column.tolist() for column in vars(self).values()), strict=True))
+
+    def replace(self, **columns: Any) -> Self:
+        return replace(self, **columns)
+
+
+def expand_ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+    """Return every (i, j) with starts[i] <= j < stops[i], in order, as two arrays."""
+    counts = np.maximum(stops - starts, 0)
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) + (starts - counts.cumsum() + counts)[owners]
+
+
+def time_key(number: Ints, seconds: Ints) -> Ints:
+    """One sortable integer for (number, time), so that a binary search finds a region's moment."""
+    return (number << 34) + seconds

@@ -1,0 +1,1 @@
+"""Offline experiments on SWAN-SF. Needs the `train` extra."""

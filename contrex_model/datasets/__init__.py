@@ -1,0 +1,1 @@
+"""Parsers for the files that people bring and that services publish."""

@@ -1,0 +1,63 @@
+"""GOES flares, and reports that list all the flares of a span of time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from contrex_model.arrays import Floats, Ints, Table, Texts
+from contrex_model.times import HOUR
+
+# Flares read from files become known this long after their end.
+FLARE_DELAY = HOUR
+
+NO_TIME = 0
+NO_REGION = 0
+
+CLASS_FLUX = {"A": 1e-8, "B": 1e-7, "C": 1e-6, "M": 1e-5, "X": 1e-4}
+FORECAST_CLASSES = ("C", "M", "X")
+
+# GOES 8 to 15 fluxes were published times 0.7. SWPC's reports come from GOES 16 from 2019-12-09.
+_OLD_SCALE_FACTOR = 0.7
+_OLD_SCALE_END = 1_575_849_600
+# "C10" times 1e-6 and "M1" differ in the last bit.
+_LEVEL_FLUXES = np.array([CLASS_FLUX[name] for name in FORECAST_CLASSES]) * (1 - 1e-9)
+
+
+@dataclass(frozen=True, eq=False)
+class Flares(Table):
+    DTYPES = (np.int64,) * 4 + (object, np.float64, np.int64, np.float64, np.float64, np.int64)
+
+    start: Ints
+    peak: Ints  # NO_TIME where not reported
+    end: Ints  # NO_TIME where not reported, or while the flare lasts
+    known_at: Ints
+    goes_class: Texts  # "M1.6"
+    flux: Floats  # W/m² at the peak
+    noaa_ar: Ints  # in full (13664), or NO_REGION
+    latitude: Floats  # degrees; NaN where unknown
+    longitude: Floats  # west positive
+    harpnum: Ints  # the patch at its position if it has no region; readers leave this NO_REGION
+
+    def levels(self) -> Ints:
+        """0 below C, then 1, 2 and 3 for C, M and X."""
+        return np.searchsorted(_LEVEL_FLUXES, self.flux)
+
+    def on_todays_scale(self) -> "Flares":
+        old = self.start < _OLD_SCALE_END
+        return self.replace(flux=np.where(old, self.flux / _OLD_SCALE_FACTOR, self.flux))
+
+
+@dataclass(frozen=True)
+class FlareReport:
+    """Every flare that starts in [start, end), each once. It replaces earlier reports there."""
+
+    source: str
+    start: int
+    end: int
+    flares: Flares
+    # False for HEK, which lacks the region of most flares: it can verify the disk alone.
+    names_regions: bool = True
+
+
+def class_level(flare_class: str) -> int:
+    return FORECAST_CLASSES.index(flare_class) + 1

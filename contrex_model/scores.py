@@ -1,0 +1,124 @@
+"""Verification scores. A score whose denominator is zero is NaN: undefined, never 0."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from contrex_model.arrays import Bools, Floats, Ints
+
+RESAMPLES = 1000
+
+
+def ratio(numerator: Any, denominator: Any) -> Any:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(denominator == 0, np.nan, np.divide(numerator, denominator))[()]
+
+
+@dataclass(frozen=True)
+class Contingency:
+    """The four counts of yes/no forecasts. They may be arrays, one element per resample."""
+
+    hits: Any
+    misses: Any
+    false_alarms: Any
+    correct_nulls: Any
+
+    @classmethod
+    def of(cls, predicted: Bools, observed: Bools) -> "Contingency":
+        return cls(*contingency_cells(predicted, observed).sum(axis=0).tolist())
+
+    @property
+    def events(self) -> Any:
+        return self.hits + self.misses
+
+    @property
+    def total(self) -> Any:
+        return self.events + self.false_alarms + self.correct_nulls
+
+    @property
+    def accuracy(self) -> Any:
+        return ratio(self.hits + self.correct_nulls, self.total)
+
+    @property
+    def pod(self) -> Any:
+        """Probability of detection: the share of events that were forecast, 0 to 1."""
+        return ratio(self.hits, self.events)
+
+    @property
+    def pofd(self) -> Any:
+        """Probability of false detection: the share of non-events forecast as events, 0 to 1."""
+        return ratio(self.false_alarms, self.false_alarms + self.correct_nulls)
+
+    @property
+    def far(self) -> Any:
+        """False alarm ratio: the share of "yes" that were wrong, 0 to 1."""
+        return ratio(self.false_alarms, self.hits + self.false_alarms)
+
+    @property
+    def tss(self) -> Any:
+        """True skill statistic, POD − POFD, from −1 to 1."""
+        return self.pod - self.pofd
+
+    @property
+    def hss(self) -> Any:
+        """Heidke skill score against chance (HSS2), from −1 to 1."""
+        a, b, c, d = self.hits, self.false_alarms, self.misses, self.correct_nulls
+        return ratio(2.0 * (a * d - b * c), (a + c) * (c + d) + (a + b) * (b + d))
+
+    @property
+    def f1(self) -> Any:
+        return ratio(2 * self.hits, 2 * self.hits + self.false_alarms + self.misses)
+
+    @property
+    def gilbert(self) -> Any:
+        """Gilbert skill score, (hits − chance) / (hits + misses + false alarms − chance)."""
+        chance = ratio((self.hits + self.false_alarms) * self.events, self.total)
+        return ratio(self.hits - chance, self.events + self.false_alarms - chance)
+
+
+def contingency_cells(predicted: Bools, observed: Bools) -> Bools:
+    """[forecast, 4]: which of Contingency's cells each forecast falls in."""
+    yes, event = predicted.astype(bool), observed.astype(bool)
+    return np.stack([yes & event, ~yes & event, yes & ~event, ~yes & ~event], axis=1)
+
+
+def skill_over_event_rate(squared_error: Any, events: Any, total: Any) -> Any:
+    """Brier skill score from sums, against always forecasting the rows' own event rate."""
+    return 1 - ratio(squared_error, events * (1 - ratio(events, total)))
+
+
+def brier_skill(probability: Floats, observed: Bools) -> float:
+    squared_error = np.square(probability.astype(float) - observed).sum()
+    return float(skill_over_event_rate(squared_error, observed.sum(), len(observed)))
+
+
+def best_tss_threshold(probability: Floats, observed: Bools) -> float:
+    """The threshold t for which `probability >= t` has the highest TSS on these rows."""
+    values, rank = np.unique(probability, return_inverse=True)
+    events = np.bincount(rank, observed)
+    quiet = np.bincount(rank) - events
+    tss = (ratio(events, events.sum()) - ratio(quiet, quiet.sum()))[::-1].cumsum()[::-1]
+    return float(values[np.argmax(tss)])
+
+
+def resampled_interval(
+    groups: Ints, addends: Floats | Ints | Bools, score: Callable[..., Any]
+) -> tuple[float, float]:
+    """The 95% interval of a score, resampling whole groups, since their rows are not independent.
+
+    `addends` is [row, k], and `score` takes the k sums. The interval is NaN where more than one
+    resample in twenty leaves the score undefined.
+    """
+    labels, group = np.unique(groups, return_inverse=True)
+    if len(labels) < 2:
+        return np.nan, np.nan
+    sums = np.stack([np.bincount(group, column) for column in addends.T], axis=1)
+    draws = np.random.default_rng(0).integers(len(labels), size=(RESAMPLES, len(labels)))
+    weights = np.stack([np.bincount(draw, minlength=len(labels)) for draw in draws])
+    scores = score(*(weights @ sums).T)
+    if np.isnan(scores).mean() > 0.05:
+        return np.nan, np.nan
+    low, high = np.nanpercentile(scores, [2.5, 97.5])
+    return float(low), float(high)

@@ -1,0 +1,40 @@
+"""Spans of time that reports have covered. No report is not the same as no flare."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from contrex_model.arrays import Ints, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Spans(Table):
+    """Half-open spans, in order and apart from each other."""
+
+    DTYPES = (np.int64, np.int64)
+
+    start: Ints
+    end: Ints
+
+    @classmethod
+    def union(cls, spans: Iterable[tuple[int, int]]) -> "Spans":
+        merged: list[list[int]] = []
+        for start, end in sorted(spans):
+            if merged and start <= merged[-1][1]:
+                merged[-1][1] = max(merged[-1][1], end)
+            elif start < end:
+                merged.append([start, end])
+        return cls.from_rows(merged)
+
+    def seconds_within(self, start: Ints, end: Ints) -> Ints:
+        """How much of each [start, end) is covered."""
+        overlap = np.minimum(end[:, None], self.end) - np.maximum(start[:, None], self.start)
+        seconds: Ints = np.maximum(overlap, 0).sum(axis=1)
+        return seconds
+
+    def gaps(self, start: int, end: int) -> list[tuple[int, int]]:
+        """The parts of [start, end) that are not covered, oldest first."""
+        edges = zip([start, *self.end.tolist()], [*self.start.tolist(), end], strict=True)
+        clipped = ((max(first, start), min(last, end)) for first, last in edges)
+        return [(first, last) for first, last in clipped if first < last]

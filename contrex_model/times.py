@@ -1,0 +1,67 @@
+"""Time is whole seconds since 1970 on the UTC clock, except `t_rec`, which reads JSOC's TAI clock."""
+
+import re
+from datetime import UTC, datetime
+from functools import cache
+
+import numpy as np
+
+from contrex_model.arrays import Ints
+from contrex_model.errors import UsageError
+
+MINUTE = 60
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+SLOT = 12 * MINUTE
+NEVER = 2**33
+
+_UNIT_SECONDS = {"s": 1, "m": MINUTE, "h": HOUR, "d": DAY}
+
+
+def parse_time(text: str) -> int:
+    """Read an ISO date or time, which is UTC unless it names another zone."""
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise UsageError(f"{text!r} is not a time. Write 2024-05-10 or 2024-05-10T06:24.") from None
+    seconds = int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+    if not 0 <= seconds < NEVER:
+        raise UsageError(f"{text!r} is outside the years 1970 to 2241.")
+    return seconds
+
+
+def parse_duration(text: str) -> int:
+    match = re.fullmatch(r"([1-9][0-9]{0,5}) ?([smhd])", text.strip().lower())
+    if not match:
+        raise UsageError(f"{text!r} is not a duration. Write it like 12m, 3h or 1d.")
+    return int(match[1]) * _UNIT_SECONDS[match[2]]
+
+
+def format_time(seconds: int) -> str:
+    """Spell a time as SQLite does: 2024-05-10 06:24:00."""
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S}"
+
+
+def format_date(seconds: int) -> str:
+    return format_time(seconds)[:10]
+
+
+def format_duration(seconds: float) -> str:
+    if seconds < 2 * HOUR:
+        return f"{seconds / MINUTE:.0f} min"
+    return f"{seconds / HOUR:.1f} h" if seconds < 2 * DAY else f"{seconds / DAY:.1f} d"
+
+
+def tai_to_utc(t_rec: Ints) -> Ints:
+    starts_tai, offsets = _leap_seconds()
+    return t_rec - offsets[np.searchsorted(starts_tai, t_rec, "right") - 1]
+
+
+@cache
+def _leap_seconds() -> tuple[Ints, Ints]:
+    import erfa
+
+    table = erfa.leap_seconds.get()
+    months = ((table["year"] - 1970) * 12 + table["month"] - 1).astype("datetime64[M]")
+    offsets = table["tai_utc"].astype(np.int64)
+    return months.astype("datetime64[s]").astype(np.int64) + offsets, offsets

@@ -1,0 +1,1 @@
+"""Fitting and exporting models. Needs the `train` extra."""

@@ -1,0 +1,1 @@
+"""The running system: sources, the cycle, and what people look at."""

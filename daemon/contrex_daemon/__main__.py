@@ -1,0 +1,3 @@
+from contrex_daemon.cli.main import main
+
+main()

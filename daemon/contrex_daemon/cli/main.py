@@ -1,0 +1,34 @@
+"""The entry point: gathers the commands, and turns errors into messages and exit codes."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from contrex_daemon.cli import commands
+from contrex_model.errors import ContrexError, UsageError
+
+app = typer.Typer(
+    help="Forecast solar flares from SHARP magnetic parameters, and verify every forecast.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Rich tracebacks print local variables, which may hold secrets.
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in pkgutil.iter_modules(commands.__path__):
+    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+
+
+@app.callback()
+def _group() -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app()
+    except (ContrexError, OSError) as error:
+        print(f"contrex: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

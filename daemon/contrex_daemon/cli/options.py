@@ -1,0 +1,34 @@
+"""Options and checks that several commands share."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from contrex_model.errors import ContrexError
+
+Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
+Database = Annotated[
+    Path | None, typer.Option("--db", metavar="FILE", help="The database.  [default: contrex.db]")
+]
+Models = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--model", metavar="DIR", help="A model bundle. The first is primary, others are shadows."
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+
+_EXTRA_MODULES = {
+    "train": ("torch", "sklearn", "pycatch22", "onnx"),
+    "rocket": ("aeon",),
+    "cluster": ("distributed",),
+}
+
+
+def require_extra(extra: str) -> None:
+    if not all(map(find_spec, _EXTRA_MODULES[extra])):
+        raise ContrexError(
+            f"This needs the {extra!r} extra. In the project's folder: pip install '.[{extra}]'"
+        )

@@ -1,0 +1,1 @@
+"""Where records and reports come from: JSOC, SWPC, HEK, or files."""

@@ -1,0 +1,51 @@
+"""What the cycle expects of a source, and what a source may ask the database."""
+
+from collections.abc import Callable, Iterator
+from typing import Protocol
+
+from contrex_model.errors import ContrexError
+from contrex_model.flares import FlareReport
+from contrex_model.records import RecordBatch, Records
+from contrex_model.spans import Spans
+from contrex_model.swpc import ListedRegions, PromptFlares, SwpcForecasts
+
+# UTC seconds: the machine's clock when live, a virtual one in a replay or the demo.
+Clock = Callable[[], int]
+Delivery = RecordBatch | FlareReport | ListedRegions | SwpcForecasts | PromptFlares
+
+
+class SourceError(ContrexError):
+    """A service gave no usable answer. The message is one line that a person can read."""
+
+    def __init__(self, message: str, *, pause_seconds: int = 0) -> None:
+        super().__init__(message)
+        # The cycle leaves the source's service alone for this long, across restarts too.
+        self.pause_seconds = pause_seconds
+
+
+class Holdings(Protocol):
+    """What the database already has."""
+
+    def record_coverage(self) -> Spans:
+        """The union of every RecordBatch.covers."""
+
+    def flare_coverage(self, *, names_regions: bool = True) -> Spans:
+        """The union of the spans of flare reports; with names_regions=False, HEK's too."""
+
+    def first_cycle_time(self) -> int | None: ...
+
+    def last_cycle_time(self) -> int | None: ...
+
+    def records_between(self, start_tai: int, end_tai: int) -> Records: ...
+
+
+class Source(Protocol):
+    @property
+    def name(self) -> str:
+        """Shown in logs and on the dashboard. Its first word names the service: "JSOC segments"."""
+
+    def poll(self, now: int, holdings: Holdings) -> Iterator[Delivery]:
+        """Yield what is new, the most urgent first. Each delivery is stored before the next.
+
+        Raises SourceError; what was yielded before it is kept.
+        """

@@ -1,0 +1,1 @@
+"""The SQLite database: schema, public views, and every query."""
