@@ -1,0 +1,140 @@
+"""CONTREX (Vural, Hamdi and Boubrahimi 2024) as a scikit-learn classifier."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.validation import check_is_fitted
+
+from contrex_model.arrays import Floats, Ints
+from contrex_model.training.encoder import SequenceEncoder, embed, train_encoder
+from contrex_model.training.extremes import catch22_vectors, farthest_pair
+
+_PREDICTION_BLOCK = 8192
+
+
+class ContrexClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Two classes of scaled, finite windows, shaped [n, time, parameter].
+
+    The defaults are the paper's. Both classes count the same, so 0.5 is the natural threshold, and
+    `predict_proba` is not a probability at the true event rate until it is calibrated.
+
+    Three options trade the paper's exhaustive passes for seeded samples:
+    `windows_per_epoch` (class-balanced draws), `max_candidates` (windows of each class among which
+    the extremes are sought) and `max_downstream` (windows of each class that fit the classifier).
+
+    After `fit`: `extremes_` is [2, 22 N], negative first; `encoder_` is on the CPU, in eval mode;
+    `classifier_` is a fitted clone of `classifier`, or a class-balanced logistic regression.
+    """
+
+    def __init__(
+        self,
+        *,
+        cell: str = "lstm",
+        hidden_size: int = 128,
+        dropout: float = 0.5,
+        learning_rate: float = 0.01,
+        decay: bool = False,
+        epochs: int = 20,
+        batch_size: int = 64,
+        windows_per_epoch: int | None = None,
+        max_candidates: int | None = None,
+        max_downstream: int | None = None,
+        classifier: Any = None,
+        random_state: int = 0,
+    ) -> None:
+        self.cell = cell
+        self.hidden_size = hidden_size
+        self.dropout = dropout
+        self.learning_rate = learning_rate
+        self.decay = decay
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.windows_per_epoch = windows_per_epoch
+        self.max_candidates = max_candidates
+        self.max_downstream = max_downstream
+        self.classifier = classifier
+        self.random_state = random_state
+
+    def fit(self, windows: Floats, labels: Any) -> Self:
+        windows = _checked(windows)
+        self.classes_, classes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) != 2:
+            raise ValueError(f"CONTREX needs two classes, and was given {len(self.classes_)}.")
+        if classes.shape != (len(windows),):
+            raise ValueError(f"There are {len(windows)} windows and {classes.size} labels.")
+        random = np.random.default_rng(self.random_state)
+
+        negative, positive = (
+            catch22_vectors(windows[rows])
+            for rows in rows_by_class(classes, self.max_candidates, random)
+        )
+        i, j = farthest_pair(positive, negative)
+        self.extremes_ = np.stack([negative[j], positive[i]])
+        del negative, positive
+
+        self.encoder_ = SequenceEncoder(
+            windows.shape[2],
+            self.extremes_.shape[1],
+            self.hidden_size,
+            self.cell,
+            self.dropout,
+            self.random_state,
+        )
+        train_encoder(
+            self.encoder_,
+            windows,
+            classes,
+            self.extremes_,
+            epochs=self.epochs,
+            windows_per_epoch=self.windows_per_epoch,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            decay=self.decay,
+            seed=self.random_state,
+        )
+
+        rows = np.concatenate(rows_by_class(classes, self.max_downstream, random))
+        if self.classifier is None:
+            self.classifier_ = LogisticRegression(class_weight="balanced", max_iter=1000)
+        else:
+            self.classifier_ = clone(self.classifier)
+        # In float32 the solver stops early on embeddings that lie so nearly on one line.
+        self.classifier_.fit(embed(self.encoder_, windows[rows]).astype(float), classes[rows])
+        return self
+
+    def transform(self, windows: Floats) -> Floats:
+        """The embeddings, [n, 22 N]."""
+        check_is_fitted(self)
+        windows = _checked(windows)
+        if windows.shape[2] != (expected := self.encoder_.recurrent.input_size):
+            raise ValueError(f"Fitted on {expected} parameters, but given {windows.shape[2]}.")
+        return embed(self.encoder_, windows)
+
+    def predict_proba(self, windows: Floats) -> Floats:
+        blocks = range(0, len(windows), _PREDICTION_BLOCK)
+        embeddings = (self.transform(windows[i : i + _PREDICTION_BLOCK]) for i in blocks)
+        probabilities = (self.classifier_.predict_proba(e.astype(float)) for e in embeddings)
+        return np.concatenate([np.empty((0, 2)), *probabilities])
+
+    def predict(self, windows: Floats) -> Any:
+        positive = self.predict_proba(windows)[:, 1] >= 0.5
+        return self.classes_[positive.astype(int)]
+
+
+def rows_by_class(classes: Any, limit: int | None, random: np.random.Generator) -> list[Ints]:
+    """The rows of each class in order: all of them, or a random `limit` of them."""
+    members = (np.flatnonzero(classes == label) for label in np.unique(classes))
+    return [np.sort(random.permutation(rows)[:limit]) for rows in members]
+
+
+def _checked(windows: Floats) -> Floats:
+    windows = np.asarray(windows)
+    if windows.ndim != 3 or 0 in windows.shape[1:]:
+        raise ValueError(f"Windows must be shaped [n, time, parameter], not {windows.shape}.")
+    if not np.isfinite(windows).all():
+        raise ValueError(
+            "The windows have missing or infinite values. Impute and scale them first."
+        )
+    return windows
