@@ -1,5 +1,6 @@
 """The recurrent network that maps a window to an embedding, and its contrastive training."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -11,6 +12,8 @@ from contrex_model.arrays import Floats, Ints
 
 CELLS = {"lstm": nn.LSTM, "gru": nn.GRU, "rnn": nn.RNN}
 _INFERENCE_BATCH = 256
+# torch has one random state for all threads, and a Dask worker runs several.
+_RANDOM_STATE = threading.RLock()
 
 Loss = Callable[[Tensor, Tensor], Tensor]
 
@@ -18,7 +21,7 @@ Loss = Callable[[Tensor, Tensor], Tensor]
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Seed torch for a block, and give the caller's random state back afterwards."""
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+    with _RANDOM_STATE, torch.random.fork_rng(devices=range(torch.cuda.device_count())):
         torch.manual_seed(seed)
         yield
 
