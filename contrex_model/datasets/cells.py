@@ -1,0 +1,141 @@
+"""Named columns of raw cells, and their conversion with errors that name the cell."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from contrex_model.arrays import Floats, Ints
+from contrex_model.datasets.spellings import MISSING, YEAR_LAST, DateOrder, is_missing, read_time
+from contrex_model.errors import InputError
+from contrex_model.flares import NO_TIME
+from contrex_model.times import NEVER
+
+_MISSING = pa.array(sorted(MISSING))
+# Numbers in which the mark can only be the decimal one. "1,234" is neither.
+_DECIMAL = r"^[-+]?(0?{0}\d+|\d+{0}(\d\d?|\d{{4,}})|\d{{4,}}{0}\d+|\d+{0}\d+[eE][-+]?\d+)$"
+
+
+@dataclass(frozen=True)
+class Cells:
+    origin: str  # names the file or the reply in errors
+    columns: dict[str, Any]  # Arrow arrays of equal length, as text or as Parquet typed them
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.columns
+
+    def error(self, name: str, row: int, reason: str) -> InputError:
+        value = self.texts(name)[row].as_py()
+        return InputError(f"{self.origin}, data row {row + 1}: {name} {value[:60]!r} {reason}.")
+
+    def require(self, name: str, valid: NDArray[np.bool_], reason: str) -> None:
+        if not valid.all():
+            raise self.error(name, int(valid.argmin()), reason)
+
+    def texts(self, name: str) -> Any:
+        column = self.columns[name]
+        try:
+            if pa.types.is_list(column.type):
+                column = pc.binary_join(column.cast(pa.list_(pa.string())), ",")
+            return pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null(""))
+        except pa.ArrowException:
+            raise InputError(f"{self.origin}: {name} holds {column.type}, not text.") from None
+
+    def convert(self, name: str, read: Callable[[str], Any], dtype: Any = object) -> NDArray[Any]:
+        """Apply `read` once to each distinct text. A column that is absent reads as empty."""
+        if name not in self:
+            return np.repeat(np.fromiter([read("")], dtype), len(self), axis=0)
+        encoded = self.texts(name).dictionary_encode()
+        codes = encoded.indices.to_numpy()
+        results = []
+        for code, text in enumerate(encoded.dictionary.to_pylist()):
+            try:
+                results.append(read(text))
+            except ValueError as error:
+                raise self.error(name, int((codes == code).argmax()), str(error)) from None
+        converted: NDArray[Any] = np.fromiter(results, dtype, len(results))[codes]
+        return converted
+
+    def numbers(self, name: str) -> Floats:
+        """NaN where the column or the value is missing, or the value is infinite."""
+        if name not in self:
+            return np.full(len(self), np.nan)
+        column = self.columns[name]
+        if not (pa.types.is_floating(column.type) or pa.types.is_integer(column.type)):
+            texts = self.texts(name)
+            column = pc.if_else(pc.is_in(pc.utf8_lower(texts), _MISSING), None, texts)
+        try:
+            values = column.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        except pa.ArrowInvalid:
+            values = self.convert(name, self._read_number, np.float64)
+        return np.where(np.isfinite(values), values, np.nan)
+
+    def times(self, name: str) -> Ints:
+        """NO_TIME where the column or the value is missing."""
+        if name not in self or not pa.types.is_timestamp(self.columns[name].type):
+            return self.convert(name, self._read_time, np.int64)
+        column = self.columns[name]
+        per_second = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[column.type.unit]
+        seconds: Ints = column.cast(pa.int64()).fill_null(NO_TIME).to_numpy() // per_second
+        if ((seconds < 0) | (seconds >= NEVER)).any():
+            raise InputError(f"{self.origin}: {name} has a time outside the years 1970 to 2241.")
+        return seconds
+
+    @cached_property
+    def _date_order(self) -> DateOrder | None:
+        """What the whole table shows of dates like 05/10/2024. With dots, the day is first."""
+        orders: set[DateOrder] = set()
+        for text in self._matching(r"^\d\d?[-/.]\d\d?[-/.]\d\d"):
+            if match := YEAR_LAST.fullmatch(text):
+                if int(match[1]) > 12 or match[2] == ".":
+                    orders.add("day")
+                elif int(match[3]) > 12:
+                    orders.add("month")
+        return orders.pop() if len(orders) == 1 else None
+
+    @cached_property
+    def _decimal_mark(self) -> str | None:
+        points, commas = (
+            # A list of regions looks like a number with a decimal comma.
+            any(not re.fullmatch(r"\d{4,5},\d{4,5}", text) for text in self._matching(pattern))
+            for pattern in (_DECIMAL.format(r"\."), _DECIMAL.format(","))
+        )
+        return None if points == commas else "." if points else ","
+
+    def _matching(self, pattern: str) -> list[str]:
+        texts = [c for c in self.columns.values() if c.type in (pa.string(), pa.large_string())]
+        if not texts:
+            return []
+        cells = pc.utf8_trim_whitespace(pa.chunked_array([c.cast(pa.string()) for c in texts]))
+        found: list[str] = cells.filter(pc.match_substring_regex(cells, pattern)).to_pylist()
+        return found
+
+    def _read_time(self, text: str) -> int:
+        if is_missing(text):
+            return NO_TIME
+        return read_time(text, self._date_order if YEAR_LAST.fullmatch(text) else None)
+
+    def _read_number(self, text: str) -> float:
+        if is_missing(text):
+            return np.nan
+        text = re.sub(r"[\s'’]", "", text).replace("−", "-")
+        if "," in text or (self._decimal_mark == "," and "." in text):
+            if self._decimal_mark is None:
+                raise ValueError("has a comma that may mark decimals or thousands. Use a point")
+            group = "," if self._decimal_mark == "." else "."
+            if re.fullmatch(rf"[-+]?\d{{1,3}}(\{group}\d{{3}})+(\{self._decimal_mark}\d*)?", text):
+                text = text.replace(group, "")
+            text = text.replace(self._decimal_mark, ".")
+        try:
+            return float(text)
+        except ValueError:
+            raise ValueError("is not a number") from None

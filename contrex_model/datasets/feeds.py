@@ -1,0 +1,68 @@
+"""Rows of a JSON feed, with the shape of each checked as it is read."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any
+
+from contrex_model.datasets.spellings import is_missing
+from contrex_model.errors import InputError
+from contrex_model.flares import NO_TIME
+from contrex_model.times import NEVER
+
+Row = dict[str, Any]
+
+
+@contextmanager
+def expected_shape(origin: str) -> Iterator[None]:
+    """Report what goes wrong while picking a reply apart as a change in its shape."""
+    try:
+        yield
+    except KeyError as error:
+        raise InputError(f"{origin} has changed shape: it lacks {error}.") from None
+    except (ValueError, TypeError, AttributeError, OverflowError) as error:
+        raise InputError(f"{origin} has changed shape: {ascii(str(error))[1:-1][:150]}.") from None
+
+
+def read_json(body: bytes, origin: str) -> Any:
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError):
+        start = body.lstrip()[:1]
+        kind = {b"<": "HTML", b"": "empty"}.get(start, "cut off or malformed")
+        raise InputError(f"{origin} is not JSON: it is {kind}.") from None
+
+
+def rows_of(data: Any) -> list[Row]:
+    if not isinstance(data, list) or not all(isinstance(row, dict) for row in data):
+        raise ValueError("it is not a list of objects")
+    return data
+
+
+def time_in(row: Row, key: str) -> int:
+    if (seconds := optional_time_in(row, key)) == NO_TIME:
+        raise ValueError(f"{key} is missing")
+    return seconds
+
+
+def optional_time_in(row: Row, key: str) -> int:
+    if row[key] is None or is_missing(row[key]):
+        return NO_TIME
+    moment = datetime.fromisoformat(row[key])
+    seconds = int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
+    if not 0 < seconds < NEVER:
+        raise ValueError(f"{key} is {row[key]}")
+    return seconds
+
+
+def number_in(row: Row, key: str, lowest: float, highest: float) -> float | None:
+    if row[key] is None or row[key] == "":
+        return None
+    if not lowest <= (number := float(row[key])) <= highest:
+        raise ValueError(f"{key} is {row[key]}")
+    return number
+
+
+def region_in(row: Row, key: str) -> int:
+    return int(number_in(row, key, 0, 99_999) or 0)

@@ -1,0 +1,187 @@
+"""Flare reports from files: lists in CSV or Parquet, and SWPC's event files and feed."""
+
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from contrex_model.arrays import Ints
+from contrex_model.datasets import spellings, swpc_events
+from contrex_model.datasets.cells import Cells
+from contrex_model.datasets.listings import Listing, clip, overlay, tidy_flares
+from contrex_model.datasets.tables import (
+    TABLE_SUFFIXES,
+    Layout,
+    WrongTableError,
+    check_size,
+    files_ending_in,
+    read_cells,
+    read_small_file,
+)
+from contrex_model.errors import InputError
+from contrex_model.flares import CLASS_FLUX, NO_REGION, NO_TIME, FlareReport
+from contrex_model.spans import Spans
+from contrex_model.times import DAY, HOUR, MINUTE
+
+log = logging.getLogger(__name__)
+
+SOURCE = "file"
+FEED_FILE = "edited_events.json"
+
+
+def _time_names(*words: str) -> tuple[str, ...]:
+    forms = ("{}_time", "{}_datetime", "event_{}time", "time_{}", "{}_utc", "t_{}", "{}", "{}_date")
+    return tuple(form.format(word) for word in words for form in forms)
+
+
+FLARE_LIST = Layout(
+    names={
+        "start": _time_names("start", "begin"),
+        "peak": _time_names("peak", "max"),
+        "end": _time_names("end", "stop"),
+        "date": ("event_date", "day"),
+        "goes_class": (
+            "fl_goescls", "goes", "xray_class", "flare_class", "label", "magnitude", "class", "cls",
+        ),
+        "noaa_ar": (
+            "noaa_active_region", "ar_noaanum", "noaa_region", "noaa_number", "noaa_num", "noaa",
+            "noaa_ars", "active_region", "region", "region_number", "ar", "ar_number", "reg",
+        ),
+        "location": ("goes_location", "position", "loc"),
+        "latitude": ("lat", "hgs_y"),
+        "longitude": ("lon", "hgs_x"),
+    },
+    required=("start", "goes_class"),
+    advice="A flare list needs each flare's start time and GOES class.",
+    max_bytes=500_000_000,
+    max_rows=1_000_000,
+)  # fmt: skip
+_CLOCK_ONLY = re.compile(r"([01]?\d|2[0-3]):?([0-5]\d)(?::([0-5]\d))?")
+
+
+@dataclass(frozen=True)
+class _FlareList:
+    listings: list[Listing]
+    names_regions: bool
+
+
+def read_flares(path: Path) -> list[FlareReport]:
+    """Read a flare list, an SWPC event file, or a folder of them with its subfolders.
+
+    The reports are in order and do not overlap. Event files outrank the feed, and it the lists.
+    """
+    in_folder = path.is_dir()
+    suffixes = (*TABLE_SUFFIXES, ".txt", FEED_FILE)
+    lists, from_feeds, event_files = [], [], []
+    for file in files_ending_in(suffixes, path.rglob("*")) if in_folder else [path]:
+        if file.suffix.lower() == ".json":
+            body = read_small_file(file, swpc_events.MAX_FEED_BYTES)
+            from_feeds += swpc_events.parse_event_feed(body, str(file))
+        elif _is_event_file(file):
+            body = read_small_file(file, swpc_events.MAX_EVENT_FILE_BYTES)
+            event_files.append(swpc_events.parse_event_file(body, str(file)))
+        elif not (in_folder and file.suffix.lower() == ".txt"):
+            try:
+                lists.append(_read_list(read_cells(file, FLARE_LIST)))
+            except WrongTableError:
+                if not in_folder:
+                    raise
+                log.warning("%s is not a flare list, and is left out.", file)
+    event_files.sort(key=lambda file: file.created)
+    daily = [report for file in event_files for report in file.reports]
+    reports = overlay([*_pooled(lists, False), *_pooled(lists, True), *from_feeds, *daily])
+    if not reports:
+        raise InputError(f"{path} holds no flares and no SWPC event file.")
+    return reports
+
+
+def _is_event_file(path: Path) -> bool:
+    check_size(path, FLARE_LIST.max_bytes)
+    with path.open("rb") as file:
+        head = file.read(2000)
+    named_so = bool(re.fullmatch(r"\d{8}events\.txt", path.name))
+    return named_so or swpc_events.looks_like_event_file(head)
+
+
+def _pooled(lists: Sequence[_FlareList], names_regions: bool) -> list[FlareReport]:
+    """Lists add to each other. Each covers its first to its last day."""
+    chosen = [each.listings for each in lists if each.names_regions == names_regions]
+    days = [[flare.start // DAY for flare in listings] for listings in chosen if listings]
+    spans = Spans.union((min(each) * DAY, (max(each) + 1) * DAY) for each in days).rows()
+    if not spans:
+        return []
+    flares = tidy_flares(flare for listings in chosen for flare in listings)
+    whole = FlareReport(SOURCE, spans[0][0], spans[-1][1], flares, names_regions)
+    return [clip(whole, *span) for span in spans]
+
+
+def _read_list(cells: Cells) -> _FlareList:
+    start = _times(cells, "start", None)
+    cells.require("start", start != NO_TIME, "is missing")
+    if len(cells) > 2 and not (start % DAY).any():
+        raise cells.error("start", 0, "and the others have no time of day")
+    peak, end = (_times(cells, name, start // DAY * DAY).tolist() for name in ("peak", "end"))
+    classes = cells.convert("goes_class", spellings.read_class)
+    _warn_of_odd_classes(cells)
+    regions = cells.convert("noaa_ar", _read_region, np.int64)
+    if "latitude" in cells and "longitude" in cells:
+        degrees = (cells.numbers(name).tolist() for name in ("latitude", "longitude"))
+        positions = list(map(spellings.checked_position, *degrees))
+    else:
+        positions = cells.convert("location", spellings.read_position).tolist()
+    rows = zip(start.tolist(), peak, end, classes, regions.tolist(), positions, strict=True)
+    listings = [Listing(*row[:3], *row[3], *row[4:]) for row in rows]
+    _warn_of_missing_regions(cells, listings)
+    return _FlareList(listings, any(name in cells for name in ("noaa_ar", "location", "longitude")))
+
+
+def _times(cells: Cells, name: str, days: Ints | None) -> Ints:
+    """A column of full times, or of times of day to go with `days` or else the date column."""
+    if name not in cells or not cells.convert(name, _CLOCK_ONLY.fullmatch).any():
+        return cells.times(name)
+    if days is None:
+        days = cells.times("date") // DAY * DAY
+        cells.require(name, days != NO_TIME, "has no date, here or in a date column")
+    seconds = cells.convert(name, _read_clock, np.int64)
+    return np.where(seconds < 0, NO_TIME, days + seconds)
+
+
+def _read_clock(text: str) -> int:
+    if spellings.is_missing(text):
+        return -1
+    if not (clock := _CLOCK_ONLY.fullmatch(text)):
+        raise ValueError("is not a time of day like the others in its column")
+    return int(clock[1]) * HOUR + int(clock[2]) * MINUTE + int(clock[3] or 0)
+
+
+def _read_region(text: str) -> int:
+    regions = spellings.read_regions(text)
+    if len(regions) > 1:
+        raise ValueError("names more than one region")
+    return regions[0] if regions else NO_REGION
+
+
+def _warn_of_odd_classes(cells: Cells) -> None:
+    odd = cells.convert("goes_class", lambda text: not re.search(r"\d([.,]\d)?$", text), bool)
+    odd |= cells.convert("goes_class", lambda text: bool(re.search(r"[.,]\d\d", text)), bool)
+    if odd.any():
+        row = int(odd.argmax())
+        goes_class, _ = spellings.read_class(cells.texts("goes_class")[row].as_py())
+        reason = f"is malformed, and is read as {goes_class} ({odd.sum()} such in the file)"
+        log.warning("%s", cells.error("goes_class", row, reason))
+
+
+def _warn_of_missing_regions(cells: Cells, listings: Sequence[Listing]) -> None:
+    if "noaa_ar" not in cells:
+        log.warning("%s has no noaa_ar column, so it names no flare's region.", cells.origin)
+        return
+    large = [flare.noaa_ar for flare in listings if flare.flux >= CLASS_FLUX["M"]]
+    if large.count(NO_REGION) > max(len(large) / 2, 10):
+        log.warning(
+            "%s names no region for %d of its %d M and X flares, which turns hits into false"
+            " alarms. Lists from HEK are like this; `contrex fetch flares` gets SWPC's own.",
+            *(cells.origin, large.count(NO_REGION), len(large)),
+        )

@@ -1,0 +1,90 @@
+"""SWPC's JSON feeds of regions, of its own forecasts, and of prompt X-ray flares."""
+
+from collections.abc import Iterator
+
+from contrex_model.datasets import feeds
+from contrex_model.datasets.spellings import full_region, is_missing, read_class
+from contrex_model.errors import InputError
+from contrex_model.flares import FORECAST_CLASSES, NO_REGION
+from contrex_model.swpc import ListedRegions, PromptFlares, SwpcForecasts
+from contrex_model.times import DAY, HOUR
+
+# Each day's forecasts go out at 22:00 UTC, for the next day. Until then the rows are drafts.
+ISSUE_HOUR = 22 * HOUR
+_REMOVED = "d"
+
+ForecastRow = tuple[int, int, int, int, str, float]
+
+
+def parse_regions(
+    body: bytes, origin: str, now: int | None = None
+) -> tuple[ListedRegions, SwpcForecasts]:
+    """Read solar_regions.json as it was at `now`. From a file, a row is known from its issue."""
+    listed, forecasts = {}, {}
+    with feeds.expected_shape(origin):
+        for row in feeds.rows_of(feeds.read_json(body, origin)):
+            day = feeds.time_in(row, "observed_date") // DAY * DAY
+            region = full_region(feeds.region_in(row, "region"), day)
+            if region == NO_REGION or day > (now or day):
+                continue
+            latitude = feeds.number_in(row, "latitude", -90, 90)
+            east = feeds.number_in(row, "longitude", -360, 360)
+            if latitude is not None and east is not None and row["status"] != _REMOVED:
+                _check_hemisphere(row["location"] or "", east)
+                # As in the Solar Region Summary, positions are carried to the end of the day.
+                listed[day, region] = (region, day + DAY, now or day + DAY, latitude, -east)
+            for forecast in _forecasts(row, "{}_flare_probability", day, region, now):
+                forecasts[day, region, forecast[4]] = forecast
+    return (
+        ListedRegions.from_rows([listed[key] for key in sorted(listed)]),
+        SwpcForecasts.from_rows(sorted(forecasts.values())),
+    )
+
+
+def parse_disk_forecasts(body: bytes, origin: str, now: int | None = None) -> SwpcForecasts:
+    """Read day 1 of solar_probabilities.json. Days 2 and 3 match none of our horizons."""
+    forecasts = {}
+    with feeds.expected_shape(origin):
+        rows = feeds.rows_of(feeds.read_json(body, origin))
+        if not rows:
+            raise InputError(f"{origin} lists no forecasts.")
+        for row in rows:
+            day = feeds.time_in(row, "date") // DAY * DAY
+            for forecast in _forecasts(row, "{}_class_1_day", day, NO_REGION, now):
+                forecasts[day, forecast[4]] = forecast
+    return SwpcForecasts.from_rows(sorted(forecasts.values()))
+
+
+def parse_prompt_flares(body: bytes, origin: str, now: int) -> PromptFlares:
+    """Read xray-flares-7-day.json."""
+    flares = {}
+    with feeds.expected_shape(origin):
+        for row in feeds.rows_of(feeds.read_json(body, origin)):
+            start, peak, end = (
+                feeds.optional_time_in(row, f"{name}_time") for name in ("begin", "max", "end")
+            )
+            texts = (row["max_class"], row["begin_class"], row.get("current_class"))
+            classes = [read_class(text) for text in texts if not is_missing(text or "")]
+            if 0 < start <= now and classes:
+                # Once a flare has ended, the current class is that of the background.
+                goes_class, _ = classes[0] if end else max(classes, key=lambda pair: pair[1])
+                flares[start] = (start, peak, end, now, goes_class)
+    return PromptFlares.from_rows(sorted(flares.values()))
+
+
+def _check_hemisphere(location: str, east: float) -> None:
+    if ("W" in location and 5 < east < 90) or ("E" in location and -90 < east < -5):
+        raise ValueError(f"longitude {east:.0f} contradicts the location {location}")
+
+
+def _forecasts(
+    row: feeds.Row, key: str, day: int, region: int, now: int | None
+) -> Iterator[ForecastRow]:
+    issued_at = day + ISSUE_HOUR
+    for flare_class in FORECAST_CLASSES:
+        percent = feeds.number_in(row, key.format(flare_class.lower()), 0, 100)
+        if percent and percent < 1:
+            raise ValueError(f"the probability {percent} is not in percent")
+        # The least real value is 1; 0 holds the place of a forecast that was not made.
+        if percent and issued_at <= (now or issued_at):
+            yield issued_at, day + DAY, now or issued_at, region, flare_class, percent / 100
