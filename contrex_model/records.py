@@ -57,6 +57,10 @@ class Records(Table):
         measured: Bools = np.isfinite(self.values).any(axis=1)
         return measured & ~(flagged | empty_patch | self.suspect)
 
+    def available_parameters(self) -> list[str]:
+        measured = np.isfinite(self.values).any(axis=0)
+        return [name for name, has_values in zip(PARAMETERS, measured, strict=True) if has_values]
+
 
 @dataclass(frozen=True)
 class RecordBatch:

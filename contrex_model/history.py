@@ -1,0 +1,99 @@
+"""Flare history as an input: only flares, labels and positions known at the forecast's time."""
+
+import numpy as np
+
+from contrex_model.arrays import Bools, Floats, Ints, expand_ranges, time_key
+from contrex_model.flares import CLASS_FLUX, FLARE_DELAY, FORECAST_CLASSES, NO_REGION, Flares
+from contrex_model.labels import LABEL_REACH, Labels
+from contrex_model.spans import Spans
+from contrex_model.subjects import Subjects
+from contrex_model.times import DAY, HOUR
+
+# One solar rotation, and less than SWPC's feed holds: a new site has all of it in its first cycle.
+HISTORY = 27 * DAY
+DECAY_HOURS = (6, 24, 96)
+
+_COVERED_OF_LAST_DAY = 18 * HOUR
+_DAYS_FOR_A_RATE = 2
+
+
+def reports_are_current(coverage: Spans, times: Ints) -> Bools:
+    """Whether flare reports cover the recent past. Missing reports are not a quiet Sun."""
+    return coverage.seconds_within(times - DAY, times - FLARE_DELAY) >= _COVERED_OF_LAST_DAY
+
+
+def region_history(flares: Flares, labels: Labels, subjects: Subjects) -> dict[str, Floats]:
+    row, owner = _known_owners(labels, subjects)
+    owners = np.where(flares.noaa_ar == NO_REGION, flares.harpnum, -flares.noaa_ar)
+    keys = time_key(owners, flares.start)
+    order = np.argsort(keys, kind="stable")
+    now = time_key(owner, subjects.time[row])
+    pair, position = expand_ranges(*np.searchsorted(keys[order], [now - HISTORY, now]))
+    return _summarise("region", flares, order[position], row[pair], subjects.time)
+
+
+def disk_history(flares: Flares, coverage: Spans, times: Ints) -> dict[str, Floats]:
+    """`flares` is in order of start."""
+    row, flare = expand_ranges(*np.searchsorted(flares.start, [times - HISTORY, times]))
+    return _summarise("disk", flares, flare, row, times) | _disk_rates(flares, coverage, times)
+
+
+def last_reported(coverage: Spans, times: Ints) -> Ints:
+    """The latest moment that reports had covered by each time."""
+    latest = times - FLARE_DELAY
+    return np.minimum(latest, np.append(0, coverage.end)[np.searchsorted(coverage.start, latest)])
+
+
+def _disk_rates(flares: Flares, coverage: Spans, times: Ints) -> dict[str, Floats]:
+    """Flares a day over the last rotation that was reported: the disk's recent climatology."""
+    end = last_reported(coverage, times)
+    days = coverage.seconds_within(end - HISTORY, end) / DAY
+    days = np.where(days < _DAYS_FOR_A_RATE, np.nan, days)
+    row, flare = expand_ranges(*np.searchsorted(flares.start, [end - HISTORY, end]))
+    levels = flares.levels()[flare] * (flares.known_at[flare] <= times[row])
+    return {
+        f"disk_rate_{name}": np.log(np.bincount(row, levels >= level, len(times)) / days + 0.03)
+        for level, name in enumerate(FORECAST_CLASSES[:2], 1)
+    }
+
+
+def _known_owners(labels: Labels, subjects: Subjects) -> tuple[Ints, Ints]:
+    """Pairs of a row and a subject whose flares it inherits: itself, and the regions it lists."""
+    keys = time_key(labels.harpnum, labels.first_t_rec)
+    order = np.argsort(keys)
+    newest = time_key(subjects.subject, subjects.newest_t_rec)
+    row, position = expand_ranges(
+        *np.searchsorted(keys[order], [newest - LABEL_REACH - DAY, newest], "right")
+    )
+    label = order[position]
+    known = labels.known_at[label] <= subjects.time[row]
+    known &= labels.last_t_rec[label] >= subjects.newest_t_rec[row] - LABEL_REACH
+    row, noaa_ar = row[known], labels.noaa_ar[label[known]]
+    once = np.unique(time_key(row, noaa_ar), return_index=True)[1]
+    return (
+        np.concatenate([np.arange(len(subjects)), row[once]]),
+        np.concatenate([subjects.subject, -noaa_ar[once]]),
+    )
+
+
+def _summarise(
+    prefix: str, flares: Flares, flare: Ints, row: Ints, times: Ints
+) -> dict[str, Floats]:
+    """Counts and sizes of the flares paired with each row, fading with their age."""
+    known = flares.known_at[flare] <= times[row]
+    flare, row = flare[known], row[known]
+    hours = (times[row] - flares.start[flare]) / HOUR
+    level = flares.levels()[flare]
+    size = flares.flux[flare] / CLASS_FLUX["C"]
+    amounts = {"all": 1.0, "C": level >= 1, "M": level >= 2, "size": size}
+    features: dict[str, Floats] = {}
+    for decay in DECAY_HOURS:
+        fade = np.exp(-hours / decay)
+        for name, amount in amounts.items():
+            # bincount adds in order, so a row's sum is the same whatever other rows there are.
+            total = np.bincount(row, fade * amount, len(times))
+            features[f"{prefix}_{name}_{decay}h"] = np.log(total + 0.1)
+    largest = np.zeros(len(times))
+    np.maximum.at(largest, row, level * (hours <= 24))
+    features[f"{prefix}_level_24h"] = largest
+    return features

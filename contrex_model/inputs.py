@@ -1,0 +1,89 @@
+"""Everything a model may see. Training and the cycle both build it here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from contrex_model.arrays import Bools, Floats, Ints
+from contrex_model.flares import Flares
+from contrex_model.history import disk_history, region_history, reports_are_current
+from contrex_model.labels import Labels
+from contrex_model.manifest import Target
+from contrex_model.parameters import columns_of
+from contrex_model.records import Records, region_numbers
+from contrex_model.spans import Spans
+from contrex_model.subjects import NO_RECORD, Subjects
+from contrex_model.times import DAY
+from contrex_model.windows import build_windows, change_features
+
+# Less than a first start back-fills, so that a new site sees the same ages as an old one.
+_MAX_AGE_DAYS = 13
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The raw material. Rows may be known later than a forecast: the features leave those out."""
+
+    records: Records  # by patch and time
+    labels: Labels
+    flares: Flares  # by start
+    coverage: Spans  # of flare reports that name regions
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """One row of regions per subject and time, and one row of the disk per time."""
+
+    times: Ints
+    reports_current: Bools
+    disk_features: dict[str, Floats]
+    subjects: Subjects
+    moment: Ints  # each subject's index into `times`
+    windows: Floats
+    features: dict[str, Floats]
+
+
+def build_inputs(evidence: Evidence, subjects: Subjects, times: Ints, window_slots: int) -> Inputs:
+    moment = np.searchsorted(times, subjects.time)
+    disk_features = disk_history(evidence.flares, evidence.coverage, times)
+    age_days = np.minimum((subjects.time - subjects.first_t_rec) / DAY, _MAX_AGE_DAYS)
+    region_counts = [len(region_numbers(numbers)) for numbers in subjects.noaa_ars]
+    features = {
+        "age_days": np.where(subjects.first_t_rec == NO_RECORD, np.nan, age_days),
+        "number_count": np.minimum(region_counts, 3.0),
+        **change_features(evidence.records, subjects),
+        **region_history(evidence.flares, evidence.labels, subjects),
+        **{name: values[moment] for name, values in disk_features.items()},
+    }
+    return Inputs(
+        times=times,
+        reports_current=reports_are_current(evidence.coverage, times),
+        disk_features=disk_features,
+        subjects=subjects,
+        moment=moment,
+        windows=build_windows(evidence.records, subjects, window_slots),
+        features=features,
+    )
+
+
+def has_magnetic_data(inputs: Inputs, required_parameters: Sequence[str], slots: int) -> Bools:
+    """Which subjects have a fresh window that holds every required parameter at least once."""
+    required = inputs.windows[:, -slots:, columns_of(required_parameters)]
+    complete: Bools = np.isfinite(required).any(axis=1).all(axis=1)
+    return inputs.subjects.fresh() & complete
+
+
+def expected_flares(
+    inputs: Inputs, probabilities: Floats, targets: Sequence[Target]
+) -> dict[str, Floats]:
+    """Features of the disk: the logarithm of −Σ log(1 − p) over its patches, for each target.
+
+    Regions without a patch stay out, as they were in training: the disk's own flare history and
+    calibration allow for whatever the patches miss.
+    """
+    rates = -np.log1p(-probabilities) * (inputs.subjects.subject > 0)[:, None]
+    return {
+        f"expected_{target}": np.log(np.bincount(inputs.moment, rate, len(inputs.times)) + 1e-5)
+        for target, rate in zip(targets, rates.T, strict=True)
+    }

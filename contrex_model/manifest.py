@@ -1,0 +1,100 @@
+"""The format of a bundle's manifest.json."""
+
+from enum import StrEnum
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from contrex_model.flares import class_level
+from contrex_model.parameters import PARAMETERS
+from contrex_model.records import Series
+
+FORMAT_VERSION = 1
+
+Kind = Literal["region", "disk"]
+
+
+class Basis(StrEnum):
+    """What a forecast rests on."""
+
+    FULL = "full"
+    MAGNETIC_ONLY = "magnetic_only"
+    HISTORY_ONLY = "history_only"
+    CLIMATOLOGY = "climatology"
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Target(_Strict):
+    """A flare of this class or larger starts within this many hours."""
+
+    flare_class: Literal["C", "M", "X"]
+    horizon_hours: int = Field(ge=1, le=240)
+
+    @property
+    def level(self) -> int:
+        return class_level(self.flare_class)
+
+    def __str__(self) -> str:
+        return f"{self.flare_class}{self.horizon_hours}"
+
+
+M_IN_A_DAY = Target(flare_class="M", horizon_hours=24)
+
+
+class InputSpec(_Strict):
+    """One input of a graph, and its values in training."""
+
+    name: str
+    typical: float
+    low: float
+    high: float
+
+
+class GraphSpec(_Strict):
+    """An ONNX graph from `window` [batch, slot, parameter] and `features` [batch, feature] to
+    `probabilities` [batch, target]. Inputs are raw, with NaN for missing; an empty one is left out.
+    """
+
+    kind: Kind
+    basis: Basis
+    sha256: str
+    parameters: list[InputSpec]
+    features: list[InputSpec]
+    thresholds: list[Annotated[float, Field(gt=0, lt=1)]]
+    validation: dict[str, dict[str, float | None]]
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.kind}_{self.basis}.onnx"
+
+
+class Manifest(_Strict):
+    format_version: int = FORMAT_VERSION
+    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,39}$")
+    targets: list[Target] = Field(min_length=1)
+    window_slots: int = Field(ge=1, le=240)
+    # A window that lacks a required parameter gets no magnetic forecast. Others are optional.
+    required_parameters: list[str]
+    trained_on: list[str]
+    calibrated_on: str
+    trained_from: int
+    trained_until: int
+    flare_scale: Literal["today", "as_reported"]
+    graphs: list[GraphSpec]
+    versions: dict[str, str]
+
+    @property
+    def calibrated_for_live_use(self) -> bool:
+        return self.calibrated_on == Series.LIVE
+
+    @model_validator(mode="after")
+    def _check_consistency(self) -> Self:
+        names = {spec.name for graph in self.graphs for spec in graph.parameters}
+        if unknown := names.union(self.required_parameters).difference(PARAMETERS):
+            raise ValueError(f"unknown parameters: {', '.join(sorted(unknown))}")
+        if any(len(graph.thresholds) != len(self.targets) for graph in self.graphs):
+            raise ValueError("each graph needs one threshold per target")
+        return self

@@ -1,0 +1,71 @@
+"""Which flares verify which forecast. This looks ahead in time: never use it for a model's inputs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from contrex_model.arrays import Ints, Table, expand_ranges, time_key
+from contrex_model.flares import NO_REGION, Flares
+from contrex_model.labels import LABEL_REACH, Labels
+from contrex_model.subjects import DISK, DISK_PASSAGE, RETIRE_AFTER
+from contrex_model.times import NEVER, tai_to_utc
+
+
+@dataclass(frozen=True, eq=False)
+class Ownership(Table):
+    """One row per flare and subject that owns it."""
+
+    DTYPES = (np.int64,) * 4
+
+    subject: Ints
+    start: Ints
+    level: Ints
+    flare: Ints
+
+
+def attribute_flares(flares: Flares, labels: Labels, series_t_recs: Ints) -> Ownership:
+    """Give each flare to the disk, its NOAA region, and every patch that lists that region.
+
+    A patch must list it within LABEL_REACH of the flare's start, or last thing before an outage
+    that was still going on then. `series_t_recs` holds the times at which the series has records,
+    in order. `Ownership.flare` indexes `flares`.
+    """
+    next_news = np.searchsorted(series_t_recs, labels.last_t_rec + RETIRE_AFTER)
+    hidden_until = np.append(series_t_recs, NEVER)[next_news]
+    hidden_until = np.minimum(hidden_until, labels.last_t_rec + DISK_PASSAGE + LABEL_REACH)
+    first = tai_to_utc(labels.first_t_rec) - LABEL_REACH
+    last = tai_to_utc(np.maximum(labels.last_t_rec + LABEL_REACH, hidden_until))
+
+    keys = time_key(flares.noaa_ar, flares.start)
+    order = np.argsort(keys)
+    label, position = expand_ranges(
+        np.searchsorted(keys[order], time_key(labels.noaa_ar, first)),
+        np.searchsorted(keys[order], time_key(labels.noaa_ar, last), "right"),
+    )
+    listed, once = order[position], time_key(labels.harpnum[label], order[position])
+    unique = np.unique(once, return_index=True)[1]
+    numbered = np.flatnonzero(flares.noaa_ar != NO_REGION)
+    placed = np.flatnonzero(flares.harpnum != NO_REGION)
+    flare = np.concatenate([np.arange(len(flares)), numbered, placed, listed[unique]])
+    subject = np.concatenate(
+        [
+            np.full(len(flares), DISK),
+            -flares.noaa_ar[numbered],
+            flares.harpnum[placed],
+            labels.harpnum[label[unique]],
+        ]
+    )
+    return Ownership(subject, flares.start[flare], flares.levels()[flare], flare)
+
+
+def largest_levels(owned: Ownership, subject: Ints, start: Ints, end: Ints) -> Ints:
+    """The level of each subject's largest flare that starts in [start, end); 0 if below C."""
+    keys = time_key(owned.subject, owned.start)
+    order = np.argsort(keys)
+    row, position = expand_ranges(
+        np.searchsorted(keys[order], time_key(subject, start)),
+        np.searchsorted(keys[order], time_key(subject, end)),
+    )
+    levels = np.zeros(len(subject), np.int64)
+    np.maximum.at(levels, row, owned.level[order[position]])
+    return levels

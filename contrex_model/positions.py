@@ -1,0 +1,63 @@
+"""Matching things on the disk by where they are."""
+
+from functools import cache
+
+import numpy as np
+
+from contrex_model.arrays import Floats, Ints
+from contrex_model.flares import NO_REGION, Flares
+from contrex_model.records import Records
+from contrex_model.times import DAY, HOUR
+
+# About the half-width of a large patch.
+MATCH_DEGREES = 12
+# How far in time a record may be from a flare and still say where its patch was.
+PLACING_REACH = 6 * HOUR
+
+
+def rotate(latitude: Floats, longitude: Floats, seconds: Ints) -> Floats:
+    """Where the Sun's rotation has carried these longitudes, as seen from the Earth."""
+    if np.isnan(longitude).all():
+        return longitude
+    degrees_a_day: Floats = np.interp(np.abs(latitude), *_rotation_rates())
+    return longitude + degrees_a_day * seconds / DAY
+
+
+def nearest(latitude: float, longitude: float, latitudes: Floats, longitudes: Floats) -> int | None:
+    """The index of the closest position within MATCH_DEGREES, if any."""
+    lat, lats, apart = np.radians(latitude), np.radians(latitudes), longitudes - longitude
+    cosine = np.sin(lat) * np.sin(lats) + np.cos(lat) * np.cos(lats) * np.cos(np.radians(apart))
+    close = cosine >= np.cos(np.radians(MATCH_DEGREES))
+    return int(np.nanargmax(cosine)) if close.any() else None
+
+
+def unplaced(flares: Flares) -> Ints:
+    """The flares that have a position but no region."""
+    return np.flatnonzero((flares.noaa_ar == NO_REGION) & np.isfinite(flares.longitude))
+
+
+def place_flares(flares: Flares, records: Records) -> Flares:
+    """Give a flare without a region to the patch that was at its position, by earlier records."""
+    harpnum = flares.harpnum.copy()
+    located = np.isfinite(records.longitude)
+    for flare in unplaced(flares):
+        since = flares.start[flare] - records.t_rec
+        seen = located & (since >= 0) & (since <= PLACING_REACH)
+        seen &= records.known_at <= flares.known_at[flare]
+        latitudes = records.latitude[seen]
+        longitudes = rotate(latitudes, records.longitude[seen], since[seen])
+        match = nearest(flares.latitude[flare], flares.longitude[flare], latitudes, longitudes)
+        if match is not None:
+            harpnum[flare] = records.harpnum[seen][match]
+    return flares.replace(harpnum=harpnum)
+
+
+@cache
+def _rotation_rates() -> tuple[Floats, Floats]:
+    """Tabulated once, since astropy's units would cost a tenth of every cycle."""
+    from astropy import units
+    from sunpy.sun.models import differential_rotation
+
+    latitudes = np.arange(91.0)
+    turned = differential_rotation(1 * units.day, latitudes * units.deg, frame_time="synodic")
+    return latitudes, turned.to_value(units.deg)

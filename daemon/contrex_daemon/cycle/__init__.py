@@ -1,0 +1,33 @@
+"""One cycle. The service, a replay and the demo differ only in their clock and their sources."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from contrex_daemon.cycle.clock_check import check_clock
+from contrex_daemon.cycle.ingest import Intake, ingest
+from contrex_daemon.cycle.issue import Issue, issue_forecasts
+from contrex_daemon.cycle.settle import settle_outcomes
+from contrex_daemon.sources.base import Clock, Source
+from contrex_model.bundle import Bundle
+from contrex_storage.database import Database
+
+
+@dataclass(frozen=True)
+class Cycle:
+    time: int
+    intake: Intake
+    issue: Issue | None  # None if the slot had its forecasts already
+    settled: int
+
+
+def run_cycle(
+    clock: Clock, sources: Sequence[Source], models: Sequence[Bundle], db: Database
+) -> Cycle:
+    """Take in what is new, forecast every subject, and settle the forecasts that have ended."""
+    with db.transaction():
+        check_clock(clock(), db)
+        intake = ingest(clock, sources, db)
+        now = clock()
+        issue = issue_forecasts(now, models, db) if models else None
+        settled = settle_outcomes(now, intake.changed_since, db)
+    return Cycle(now, intake, issue, settled)

@@ -1,0 +1,35 @@
+"""What to do when the machine's clock reads earlier than the last forecast."""
+
+import logging
+
+from contrex_model.errors import ContrexError
+from contrex_model.times import HOUR, format_time
+from contrex_storage.clock_steps import latest_evidence_time, set_aside_future
+from contrex_storage.database import Database
+from contrex_storage.forecasts import last_issue_time
+
+log = logging.getLogger(__name__)
+
+# A smaller step only repeats slots that have their forecasts, and the clock soon passes them.
+_SMALL_STEP = HOUR
+
+
+class ClockError(ContrexError):
+    """The clock is wrong, so a forecast would be dated before things that it has seen."""
+
+
+def check_clock(now: int, db: Database) -> None:
+    last = last_issue_time(db)
+    if last is None or last <= now + _SMALL_STEP:
+        return
+    if (evidence := latest_evidence_time(db)) > now:
+        raise ClockError(
+            f"The clock reads {format_time(now)}, but the database holds observations of "
+            f"{format_time(evidence)}. Nothing is forecast until the clock is set right."
+        )
+    count = set_aside_future(db, now)
+    log.warning(
+        "The clock had run ahead to %s. The %d cycles dated after now are in misdated_forecasts.",
+        format_time(last),
+        count,
+    )

@@ -1,0 +1,108 @@
+"""Polling each source and storing what it delivers. One source failing never stops the others."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import assert_never
+
+import numpy as np
+
+from contrex_daemon.sources.base import Clock, Delivery, Source, SourceError
+from contrex_model.flares import FlareReport
+from contrex_model.jumps import flag_jumps
+from contrex_model.labels import LABEL_REACH, Labels
+from contrex_model.positions import PLACING_REACH, place_flares, unplaced
+from contrex_model.records import RecordBatch, Records
+from contrex_model.revisions import merge_revisions
+from contrex_model.swpc import ListedRegions, PromptFlares, SwpcForecasts
+from contrex_model.times import MINUTE, NEVER, format_time
+from contrex_storage import flares, health, records, swpc
+from contrex_storage.coverage import add_coverage
+from contrex_storage.database import Database, StorageError
+from contrex_storage.holdings import StoredHoldings
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Intake:
+    records: int = 0
+    suspect_records: int = 0
+    flares: int = 0
+    answered: set[str] = field(default_factory=set)
+    errors: dict[str, str] = field(default_factory=dict)
+    # Flares from this time on may have other owners than before.
+    changed_since: int = NEVER
+
+
+def ingest(clock: Clock, sources: Sequence[Source], db: Database) -> Intake:
+    intake = Intake()
+    pauses = {_service(s.name): s.paused_until for s in health.source_states(db) if s.paused_until}
+    for source in sources:
+        now, error, pause = clock(), None, 0
+        if (paused_until := pauses.get(_service(source.name), 0)) > now:
+            intake.errors[source.name] = f"left alone until {format_time(paused_until)}, as it asked"
+            continue
+        try:
+            for delivery in source.poll(now, StoredHoldings(db)):
+                intake.answered.add(source.name)
+                _store(delivery, clock(), db, intake)
+        except SourceError as failure:
+            error, pause = str(failure), failure.pause_seconds
+            pauses[_service(source.name)] = now + pause if pause else 0
+        except StorageError:
+            raise
+        except Exception as bug:
+            log.exception("%s failed unexpectedly", source.name)
+            error = f"failed unexpectedly ({type(bug).__name__})"
+        if error:
+            intake.errors[source.name] = error
+        health.save_source_state(db, source.name, now, error, pause)
+    return intake
+
+
+def _service(source_name: str) -> str:
+    return source_name.split()[0]
+
+
+def _store(delivery: Delivery, now: int, db: Database, intake: Intake) -> None:
+    match delivery:
+        case RecordBatch():
+            if len(delivery.records):
+                _store_records(delivery.records, db, intake)
+            if delivery.covers:
+                add_coverage(db, "records", *delivery.covers)
+        case FlareReport():
+            changed = flares.save_report(db, _placed(delivery, db), now)
+            intake.flares += len(set(changed))
+            intake.changed_since = min([intake.changed_since, *changed])
+        case ListedRegions():
+            swpc.save_listed_regions(db, delivery)
+        case SwpcForecasts():
+            swpc.save_swpc_forecasts(db, delivery)
+        case PromptFlares():
+            swpc.save_prompt_flares(db, delivery)
+        case _:
+            assert_never(delivery)
+
+
+def _store_records(read: Records, db: Database, intake: Intake) -> None:
+    first, last = int(read.t_rec.min()), int(read.t_rec.max())
+    new, held = merge_revisions(records.records_between(db, first, last + 1), read)
+    if not len(new):
+        return
+    before = records.last_usable_records(db, np.unique(new.harpnum), first)
+    new = new.replace(suspect=flag_jumps(Records.concat([new, held, before]))[: len(new)])
+    records.save_records(db, new)
+    records.save_labels(db, Labels.of(new))
+    intake.records += len(new)
+    intake.suspect_records += int(new.suspect.sum())
+    intake.changed_since = min(intake.changed_since, int(new.t_rec.min()) - LABEL_REACH - MINUTE)
+
+
+def _placed(report: FlareReport, db: Database) -> FlareReport:
+    starts = report.flares.start[unplaced(report.flares)].tolist()
+    if not starts:
+        return report
+    around = [records.records_between(db, start - PLACING_REACH, start + 1) for start in starts]
+    return replace(report, flares=place_flares(report.flares, Records.concat(around)))

@@ -1,0 +1,72 @@
+"""Forecasting every subject with every model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from contrex_model.bundle import Bundle
+from contrex_model.flares import NO_REGION
+from contrex_model.forecast import Forecasts, forecast
+from contrex_model.history import HISTORY, last_reported
+from contrex_model.inputs import Evidence, Inputs, build_inputs
+from contrex_model.labels import LABEL_REACH
+from contrex_model.regions import at_forecast_time, provisional_numbers, unlisted_regions
+from contrex_model.subjects import DISK, NO_RECORD, Subjects, current_patches
+from contrex_storage.coverage import load_coverage
+from contrex_storage.database import Database
+from contrex_storage.flares import load_flares
+from contrex_storage.forecasts import SubjectFacts, open_slot, register_model, save_forecasts
+from contrex_storage.records import current_records, labels_since
+from contrex_storage.swpc import latest_listed_regions
+
+
+@dataclass(frozen=True)
+class Issue:
+    """The primary model's forecasts: the disk first, then the regions."""
+
+    facts: SubjectFacts
+    forecasts: Forecasts
+
+
+def issue_forecasts(now: int, models: Sequence[Bundle], db: Database) -> Issue | None:
+    horizons = [target.horizon_hours for model in models for target in model.manifest.targets]
+    if not open_slot(db, now, horizons):
+        return None
+    inputs = gather_inputs(now, max(model.manifest.window_slots for model in models), db)
+    facts = _facts(inputs)
+    answers = [Forecasts.concat(forecast(model, inputs)) for model in models]
+    for rank, (model, forecasts) in enumerate(zip(models, answers, strict=True)):
+        save_forecasts(db, now, register_model(db, model), rank == 0, facts, forecasts)
+    return Issue(facts, answers[0])
+
+
+def gather_inputs(now: int, window_slots: int, db: Database) -> Inputs:
+    times = np.array([now])
+    records = current_records(db, window_slots)
+    patches = at_forecast_time(current_patches(records, times))
+    coverage = load_coverage(db, "regions")
+    evidence = Evidence(
+        records=records,
+        labels=labels_since(db, int(patches.newest_t_rec.min(initial=now)) - LABEL_REACH),
+        flares=load_flares(db, int(last_reported(coverage, times)[0]) - HISTORY),
+        coverage=coverage,
+    )
+    regions = unlisted_regions(now, patches, latest_listed_regions(db, now), evidence.flares)
+    return build_inputs(evidence, Subjects.concat([patches, regions]), times, window_slots)
+
+
+def _facts(inputs: Inputs) -> SubjectFacts:
+    subjects = inputs.subjects
+    data_time = subjects.data_time()
+    data_time = np.append(data_time.max(initial=NO_RECORD), data_time)
+    levels = np.append(inputs.disk_features["disk_level_24h"], inputs.features["region_level_24h"])
+    return SubjectFacts(
+        subject=np.append(DISK, subjects.subject),
+        data_time=np.where(data_time == NO_RECORD, np.nan, data_time),
+        noaa_ars=np.array(["", *subjects.noaa_ars], object),
+        provisional_ar=np.append(NO_REGION, provisional_numbers(subjects)),
+        latitude=np.append(np.nan, subjects.latitude).round(),
+        longitude=np.append(np.nan, subjects.longitude).round(),
+        past_level=np.where(inputs.reports_current, levels, np.nan),
+    )

@@ -1,0 +1,56 @@
+"""Verifying forecasts whose period has ended, and rechecking them as reports are revised."""
+
+from collections import defaultdict
+
+from contrex_model.labels import LABEL_REACH
+from contrex_model.outcomes import attribute_flares, largest_levels
+from contrex_model.subjects import RETIRE_AFTER
+from contrex_model.times import NEVER
+from contrex_storage import outcomes
+from contrex_storage.database import Database
+from contrex_storage.flares import load_flares_and_ids
+from contrex_storage.outcomes import Periods
+from contrex_storage.records import labels_since, newest_t_rec, next_t_recs
+
+from contrex_model.arrays import Ints
+
+
+def settle_outcomes(now: int, changed_since: int, db: Database) -> int:
+    """Return how many outcomes were settled for the first time."""
+    if changed_since < NEVER:
+        for subject, starts in _reattribute(changed_since, db).items():
+            _recheck(subject, min(starts), max(starts), db)
+    due = outcomes.begin_settling(db, now)
+    if len(due):
+        outcomes.save_outcomes(db, due, _levels(due, db))
+    outcomes.age_periods(db, now)
+    return len(due)
+
+
+def _reattribute(since: int, db: Database) -> dict[int, list[int]]:
+    """Work out again who owns each flare. Return the starts of those that a subject gained or lost."""
+    flares, ids = load_flares_and_ids(db, since)
+    # Labels from before an outage still count, however long ago it began.
+    last_before = newest_t_rec(db, since - LABEL_REACH) or 0
+    labels = labels_since(db, last_before - RETIRE_AFTER)
+    owned = attribute_flares(flares, labels, next_t_recs(db, labels.last_t_rec + RETIRE_AFTER))
+    changes = defaultdict(list)
+    for subject, start, *_ in outcomes.replace_ownership(
+        db, since, owned.replace(flare=ids[owned.flare])
+    ):
+        changes[subject].append(start)
+    return changes
+
+
+def _recheck(subject: int, first: int, last: int, db: Database) -> None:
+    periods, stored = outcomes.provisional_periods(db, subject, first, last)
+    if len(periods):
+        levels = _levels(periods, db)
+        revised = levels != stored
+        outcomes.withdraw_outcomes(db, periods[revised])
+        outcomes.save_outcomes(db, periods[revised], levels[revised])
+
+
+def _levels(periods: Periods, db: Database) -> Ints:
+    owned = outcomes.load_ownership(db, int(periods.start.min()), int(periods.end.max()))
+    return largest_levels(owned, periods.subject, periods.start, periods.end)

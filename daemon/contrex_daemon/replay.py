@@ -1,0 +1,94 @@
+"""A hindcast: the cycle over files, with a virtual clock."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from contrex_daemon.cycle import run_cycle
+from contrex_daemon.sources.archive import Archive
+from contrex_model.bundle import Bundle
+from contrex_model.datasets.sharp_tables import SharpTable
+from contrex_model.errors import UsageError
+from contrex_model.flares import FlareReport
+from contrex_model.swpc import SwpcForecasts
+from contrex_model.times import DAY, HOUR, SLOT, format_duration, format_time
+from contrex_storage.database import Database, DatabaseKind, open_writer
+from contrex_storage.forecasts import last_issue_time
+from contrex_storage.outcomes import FINAL_AFTER
+from contrex_storage.replays import claim_for_replay
+
+_CYCLES_PER_COMMIT = 120
+_MAX_CYCLES = 2_000_000
+
+
+@dataclass(frozen=True)
+class Replay:
+    sharp: SharpTable
+    reports: Sequence[FlareReport]
+    swpc_forecasts: SwpcForecasts
+    models: Sequence[Bundle]
+    times: range
+
+    def run(self, path: Path, on_cycles: Callable[[int], object] = lambda count: None) -> None:
+        """Issue forecasts at each time that the database lacks, then settle them."""
+        self._check()
+        archive = Archive(self.sharp.records, self.reports, self.swpc_forecasts, self.times.start)
+        with open_writer(path, DatabaseKind.REPLAYED, self.sharp.series) as db:
+            claim_for_replay(db, self._settings())
+            last = last_issue_time(db)
+            done = 0 if last is None else self.times.index(last) + 1
+            on_cycles(done)
+            # The last batch commits together with the settling, so a finished replay is settled.
+            for first in range(done, len(self.times), _CYCLES_PER_COMMIT):
+                batch = self.times[first : first + _CYCLES_PER_COMMIT]
+                with db.transaction():
+                    _run_cycles(batch, archive, self.models, db)
+                    if batch[-1] == self.times[-1]:
+                        _run_cycles(self._settling_times(), archive, [], db)
+                on_cycles(len(batch))
+
+    def _settling_times(self) -> range:
+        hours = max(t.horizon_hours for model in self.models for t in model.manifest.targets)
+        last = self.times[-1]
+        return range(last + DAY, last + hours * HOUR + FINAL_AFTER + 3 * DAY, DAY)
+
+    def _check(self) -> None:
+        if not self.times:
+            raise UsageError("--end must be later than --start.")
+        if self.times.step < SLOT:
+            raise UsageError("--every must be 12m or more: there is one forecast a slot.")
+        if len(self.times) > _MAX_CYCLES:
+            raise UsageError(f"That is {len(self.times):,} cycles; the limit is {_MAX_CYCLES:,}.")
+        t_rec = self.sharp.records.t_rec
+        has_records = len(t_rec) and t_rec.min() < self.times.stop and t_rec.max() > self.times.start
+        if not has_records and not any(
+            report.start < self.times.stop and report.end > self.times.start
+            for report in self.reports
+        ):
+            raise UsageError("The files hold neither records nor flares from --start to --end.")
+
+    def _settings(self) -> dict[str, str]:
+        records = self.sharp.records
+        columns = [records.harpnum, records.t_rec, records.values, self.swpc_forecasts.probability]
+        columns += [np.array((report.start, report.end)) for report in self.reports]
+        columns += [report.flares.flux for report in self.reports]
+        checksum = 0
+        for column in columns:
+            checksum = zlib.crc32(np.ascontiguousarray(column).data, checksum)
+        return {
+            "times": f"{format_time(self.times[0])} to {format_time(self.times[-1])} "
+            f"every {format_duration(self.times.step)}",
+            "models": ", ".join(model.name for model in self.models),
+            "files": f"checksum {checksum:08x}",
+        }
+
+
+def _run_cycles(times: range, archive: Archive, models: Sequence[Bundle], db: Database) -> None:
+    for time in times:
+        cycle = run_cycle(partial(int, time), [archive], models, db)
+        if cycle.intake.errors:
+            raise RuntimeError(f"The files failed at {format_time(time)}; nothing of it was kept.")

@@ -1,0 +1,216 @@
+"""Opening the database: any number of readers, and one writer."""
+
+import fcntl
+import os
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import NullPool, create_engine, event
+from sqlalchemy.engine import ExceptionContext
+
+from contrex_model.errors import ContrexError
+
+APPLICATION_ID = 0x43545258  # "CTRX"
+SCHEMA_REVISION = "0001"
+BUSY_SECONDS = 10
+
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+_ADVICE = {
+    "SQLITE_FULL": "Free some space on its disk.",
+    "SQLITE_BUSY": "Another program is writing to it; end that program's transaction.",
+    "SQLITE_NOTADB": "It was left untouched; name another file with --db.",
+    "SQLITE_CORRUPT": "Restore it from a backup.",
+    "SQLITE_CANTOPEN": "Check that its folder exists and that you may use it.",
+}
+
+
+class StorageError(ContrexError):
+    """The database cannot be opened, read or written."""
+
+
+class DatabaseKind(StrEnum):
+    LIVE = "live"
+    REPLAYED = "replayed"
+    SIMULATED = "simulated"
+
+
+class Database:
+    """One connection. Statements outside `transaction` commit at once."""
+
+    def __init__(self, path: Path, *, writable: bool) -> None:
+        self.path = path
+        self._begin = "BEGIN IMMEDIATE" if writable else "BEGIN"
+        uri = f"{path.resolve().as_uri()}?mode={'rwc' if writable else 'ro'}"
+
+        def connect() -> sqlite3.Connection:
+            self._sqlite = sqlite3.connect(uri, BUSY_SECONDS, uri=True, check_same_thread=False)
+            return self._sqlite
+
+        engine = create_engine(
+            "sqlite://", creator=connect, poolclass=NullPool, isolation_level="AUTOCOMMIT"
+        )
+        event.listen(engine, "handle_error", self._explain)
+        self.connection = engine.connect()
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> Sequence[Any]:
+        """All rows of a query, as named tuples."""
+        return self.connection.exec_driver_sql(sql, _one(parameters)).fetchall()
+
+    def stream(self, sql: str, parameters: Parameters = (), size: int = 10_000) -> Iterator[Sequence[Any]]:
+        """The rows of a query in batches, in constant memory."""
+        return self.connection.exec_driver_sql(sql, _one(parameters)).partitions(size)
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        """The first column of the first row, or None."""
+        return self.connection.exec_driver_sql(sql, _one(parameters)).scalar()
+
+    def execute(self, sql: str, parameters: Parameters = ()) -> int:
+        """Run a statement, and return how many rows it changed."""
+        return self.connection.exec_driver_sql(sql, _one(parameters)).rowcount
+
+    def execute_many(self, sql: str, rows: Sequence[tuple[Any, ...]]) -> None:
+        if rows:
+            self.connection.exec_driver_sql(sql, list(rows))
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing for a writer, one snapshot for a reader. An inner one joins the outer."""
+        if self._sqlite.in_transaction:
+            yield
+            return
+        self.execute(self._begin)
+        try:
+            yield
+            self.execute("COMMIT")
+        except BaseException:
+            self._sqlite.rollback()
+            raise
+
+    @cached_property
+    def kind(self) -> DatabaseKind:
+        return DatabaseKind(self.value("SELECT kind FROM site"))
+
+    @cached_property
+    def series(self) -> str:
+        return str(self.value("SELECT series FROM site"))
+
+    def revision(self) -> str | None:
+        """The schema's revision, or None for an empty file. Someone else's file is refused."""
+        if self.value("PRAGMA application_id") == APPLICATION_ID:
+            return str(self.value("SELECT version_num FROM alembic_version"))
+        if self.value("SELECT count(*) FROM sqlite_master"):
+            raise StorageError(
+                f"{self.path} is another program's database. {_ADVICE['SQLITE_NOTADB']}"
+            )
+        return None
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def _explain(self, context: ExceptionContext) -> None:
+        # SQLAlchemy would drop the connection on an interrupt, before the rollback and clean close.
+        context.is_disconnect = False
+        error = context.original_exception
+        if type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError):
+            advice = _ADVICE.get(getattr(error, "sqlite_errorname", ""), "")
+            raise StorageError(f"{self.path}: {error}. {advice}".rstrip())
+
+
+@contextmanager
+def open_reader(path: Path) -> Iterator[Database]:
+    """A read-only snapshot, which never blocks the writer."""
+    if not path.is_file():
+        raise StorageError(
+            f"There is no database at {path}. Start one with `contrex run`, or name it with --db."
+        )
+    with closing(Database(path, writable=False)) as db, db.transaction():
+        revision = db.revision()
+        if revision is None:
+            raise StorageError(f"{path} is empty. Start the forecaster with `contrex run`.")
+        _refuse_newer(path, revision)
+        if revision != SCHEMA_REVISION:
+            raise StorageError(f"{path} has an older schema. `contrex run` upgrades it at start.")
+        yield db
+
+
+@contextmanager
+def open_writer(path: Path, kind: DatabaseKind, series: str) -> Iterator[Database]:
+    """Lock the database, and create or upgrade it. One of another kind or series is refused."""
+    with ExitStack() as stack:
+        _check_before_writing(path, kind, series)
+        stack.enter_context(_writer_lock(path))
+        db = Database(path, writable=True)
+        stack.callback(_close_leaving_the_log, db)
+        db.value("PRAGMA journal_mode = WAL")
+        # In WAL mode anything less may lose the last commits when the power fails.
+        db.execute("PRAGMA synchronous = FULL")
+        db.value("PRAGMA journal_size_limit = 33554432")
+        if db.revision() != SCHEMA_REVISION:
+            from contrex_storage.migrate import migrate
+
+            migrate(db, kind, series)
+        yield db
+
+
+def _check_before_writing(path: Path, kind: DatabaseKind, series: str) -> None:
+    if not path.exists():
+        return
+    with closing(Database(path, writable=False)) as db:
+        if (revision := db.revision()) is None:
+            return
+        _refuse_newer(path, revision)
+        if db.kind != kind:
+            raise StorageError(
+                f"{path} holds {db.kind} forecasts, and these would be {kind}. Use another --db."
+            )
+        if db.series != series:
+            raise StorageError(
+                f"{path} holds {db.series}, and these records are of {series}. "
+                "The two number their patches differently: use another --db."
+            )
+
+
+def _refuse_newer(path: Path, revision: str) -> None:
+    if revision > SCHEMA_REVISION:
+        raise StorageError(
+            f"{path} was written by a newer contrex (schema {revision}; this one knows "
+            f"{SCHEMA_REVISION}). It was left untouched: upgrade contrex."
+        )
+
+
+@contextmanager
+def _writer_lock(path: Path) -> Iterator[None]:
+    """The kernel drops the lock when its process dies, so it is never stale."""
+    with Path(f"{path.resolve()}.lock").open("a+") as lock:
+        lock.seek(0)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise StorageError(
+                f"Another contrex (process {lock.read() or '?'}) is writing to {path}. "
+                "Stop it, or use another --db. Reading needs no lock."
+            ) from None
+        lock.truncate()
+        print(os.getpid(), end="", file=lock, flush=True)
+        yield
+
+
+def _close_leaving_the_log(db: Database) -> None:
+    """The last writable connection deletes the -wal and -shm files, and a reader who may not write
+    to the folder cannot open the database without them. So a read-only one closes last.
+    """
+    with closing(Database(db.path, writable=False)) as last, closing(db):
+        last.value("PRAGMA schema_version")
+        db.value("PRAGMA busy_timeout = 0")
+        with suppress(StorageError):  # on a full disk the log keeps the commits until next time
+            db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _one(parameters: Parameters) -> Any:
+    return parameters if isinstance(parameters, Mapping) else tuple(parameters)

@@ -1,0 +1,17 @@
+"""Which replay a database belongs to."""
+
+import json
+
+from contrex_storage.database import Database, StorageError
+
+
+def claim_for_replay(db: Database, settings: dict[str, str]) -> None:
+    """Only the same replay may resume: an earlier one has read on past its end, into the future."""
+    db.execute("UPDATE site SET replay = ? WHERE replay IS NULL", (json.dumps(settings),))
+    stored = json.loads(db.value("SELECT replay FROM site"))
+    for name, value in settings.items():
+        if stored[name] != value:
+            raise StorageError(
+                f"{db.path} holds a replay with other {name} ({stored[name]}, not {value}). "
+                "Only the same command resumes it: use another --db."
+            )
