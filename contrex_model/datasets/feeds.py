@@ -14,6 +14,11 @@ from contrex_model.times import NEVER
 Row = dict[str, Any]
 
 
+def printable(outside_text: object) -> str:
+    """One short line that cannot steer a terminal."""
+    return ascii(" ".join(str(outside_text)[:1000].split())[:220])[1:-1].replace("\\'", "'")
+
+
 @contextmanager
 def expected_shape(origin: str) -> Iterator[None]:
     """Report what goes wrong while picking a reply apart as a change in its shape."""
@@ -22,7 +27,7 @@ def expected_shape(origin: str) -> Iterator[None]:
     except KeyError as error:
         raise InputError(f"{origin} has changed shape: it lacks {error}.") from None
     except (ValueError, TypeError, AttributeError, OverflowError) as error:
-        raise InputError(f"{origin} has changed shape: {ascii(str(error))[1:-1][:150]}.") from None
+        raise InputError(f"{origin} has changed shape: {printable(error)}.") from None
 
 
 def read_json(body: bytes, origin: str) -> Any:

@@ -64,7 +64,7 @@ def parse_prompt_flares(body: bytes, origin: str, now: int) -> PromptFlares:
                 feeds.optional_time_in(row, f"{name}_time") for name in ("begin", "max", "end")
             )
             texts = (row["max_class"], row["begin_class"], row.get("current_class"))
-            classes = [read_class(text) for text in texts if not is_missing(text or "")]
+            classes = [read_class(text) for text in texts if text and not is_missing(text)]
             if 0 < start <= now and classes:
                 # Once a flare has ended, the current class is that of the background.
                 goes_class, _ = classes[0] if end else max(classes, key=lambda pair: pair[1])

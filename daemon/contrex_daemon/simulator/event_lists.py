@@ -1,0 +1,150 @@
+"""The simulated Sun's flares as SWPC's edited events, in the JSON feed and the daily file."""
+
+import json
+import math
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import lru_cache
+
+from contrex_daemon.simulator.sun import SimulatedSun
+from contrex_model.datasets.spellings import read_class
+from contrex_model.flares import NO_REGION, NO_TIME
+from contrex_model.times import DAY, HOUR, MINUTE, format_time
+
+FEED_DAYS = 30
+# An event is listed this long after its start: after any flare's peak, before most flares' end.
+LISTING_DELAY = 10 * MINUTE
+LAST_REVISION = 3 * DAY + 4 * HOUR
+_RADIO_BURSTS_EVERY = 3 * HOUR
+
+
+@dataclass(frozen=True)
+class _Event:
+    start: int
+    peak: int
+    end: int
+    observatory: str
+    kind: str
+    band_or_location: str
+    particulars: str
+    region: int = NO_REGION
+
+    @property
+    def bin(self) -> int:
+        return (self.start // (12 * MINUTE) % 999 + 1) * 10
+
+
+class EventLists:
+    def __init__(self, sun: SimulatedSun) -> None:
+        self._sun = sun
+        self._events_on = lru_cache(FEED_DAYS + 4)(self._all_events)
+        self._whole_day = lru_cache(FEED_DAYS + 4)(lambda day: self._feed_rows(day, day + 2 * DAY))
+
+    def feed(self, now: int) -> bytes:
+        today = now // DAY * DAY
+        days = range(today - FEED_DAYS * DAY, today + DAY, DAY)
+        rows = (
+            self._whole_day(day) if now >= day + DAY + HOUR else self._feed_rows(day, now)
+            for day in days
+        )
+        return f"[{','.join(filter(None, rows))}]".encode()
+
+    def daily_file(self, day: int, now: int) -> bytes:
+        created = min(now - LISTING_DELAY, day + LAST_REVISION)
+        date, stamp = (datetime.fromtimestamp(time, UTC) for time in (day, created))
+        rows = [_text_row(event) for event in self._listed(day, now)]
+        lines = [
+            f":Product: {date:%Y%m%d}events.txt",
+            f":Created: {stamp:%Y %b %d %H%M} UT",
+            f":Date: {date:%Y %m %d}",
+            "# Simulated by contrex. None of this happened.",
+            "#",
+            f"#                            Edited Events for {date:%Y %b %d}",
+            "#",
+            "#Event    Begin    Max       End  Obs  Q  Type  Loc/Frq   Particulars       Reg#",
+            "#" + "-" * 79,
+            "",
+            *(rows or ["NO EVENT REPORTS."]),
+        ]
+        return "\n".join([*lines, ""]).encode()
+
+    def _listed(self, day: int, now: int) -> list[_Event]:
+        return [
+            event if event.end <= now else replace(event, end=NO_TIME)
+            for event in self._events_on(day)
+            if event.start + LISTING_DELAY <= now
+        ]
+
+    def _feed_rows(self, day: int, now: int) -> str:
+        return ",".join(map(_feed_row, self._listed(day, now)))
+
+    def _all_events(self, day: int) -> list[_Event]:
+        events = [
+            _Event(time, NO_TIME, time + MINUTE, "SVI", "RSP", "025-180", "III/1")
+            for time in range(day + 43 * MINUTE, day + DAY, _RADIO_BURSTS_EVERY)
+        ]
+        for flare in self._sun.flares_on(day):
+            times, region = (flare.start, flare.peak, flare.end), flare.noaa_ar % 10_000
+            events.append(_Event(*times, "G18", "XRA", "1-8A", flare.goes_class, region))
+            if flare.peak // MINUTE % 20 == 0:
+                # A second satellite lists it too, a little differently.
+                events.append(replace(events[-1], observatory="G19", end=flare.end + MINUTE))
+            if not math.isnan(flare.position[0]):
+                location = format_location(*flare.position)
+                events.append(_Event(*times, "LEA", "FLA", location, "SF", region))
+        return sorted(events, key=lambda event: event.start)
+
+
+def format_location(latitude: float, longitude: float) -> str:
+    north, west = "NS"[latitude < 0], "WE"[longitude < 0]
+    return f"{north}{abs(latitude):02.0f}{west}{abs(longitude):02.0f}"
+
+
+def iso(time: int, zone: str = "") -> str | None:
+    return format_time(time).replace(" ", "T") + zone if time else None
+
+
+@lru_cache(256)
+def _feed_row(event: _Event) -> str:
+    x_ray, optical = event.kind == "XRA", event.kind == "FLA"
+    flux = read_class(event.particulars)[1] if x_ray else None
+    row = {
+        "begin_datetime": iso(event.start),
+        "begin_quality": "",
+        "max_datetime": iso(event.peak),
+        "max_quality": "",
+        "end_datetime": iso(event.end),
+        "end_quality": "",
+        "observatory": event.observatory,
+        "quality": "5" if x_ray else "3",
+        "type": event.kind,
+        "coded_type": 1 if x_ray else 2,
+        "obsid": 0,
+        "location": event.band_or_location if optical else "",
+        "frequency": "" if optical else event.band_or_location,
+        "particulars1": event.particulars,
+        "particulars2": flux and f"{flux * 400:.1E}",
+        "particulars10": flux and f"{flux:.1E}",
+        "region": event.region or None,
+        "bin": event.bin,
+        "age": None,
+        "status_code": 5,
+        "status_text": "",
+        "change_flag": 0,
+    }
+    return json.dumps(row, separators=(",", ":"))
+
+
+def _text_row(event: _Event) -> str:
+    start, peak, end = (
+        format_time(time)[11:16].replace(":", "") if time else "////"
+        for time in (event.start, event.peak, event.end)
+    )
+    x_ray = event.kind == "XRA"
+    fluence = f"{read_class(event.particulars)[1] * 400:.1E}" if x_ray else ""
+    region = f"{event.region:04d}" if event.region else ""
+    return (
+        f"{event.bin:4d} {' +'[x_ray]}     {start}   {peak}      {end}  {event.observatory}"
+        f"  {'35'[x_ray]}   {event.kind}  {event.band_or_location:<10}{event.particulars:<8}"
+        f"{fluence:<10}{region:<4}"
+    )

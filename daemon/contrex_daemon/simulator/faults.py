@@ -1,0 +1,52 @@
+"""The ways in which the real services have failed."""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+JSON = "application/json"
+HTML = "text/html"
+
+
+@dataclass(frozen=True)
+class Answer:
+    """An HTTP reply. As a fault, it is sent whatever was asked."""
+
+    body: bytes
+    status: int = 200
+    content_type: str = JSON
+
+
+class Fault(StrEnum):
+    # On the wire, for any service.
+    HANG = auto()
+    DRIP = auto()  # the body, a byte at a time
+    DRIP_HEADERS = auto()
+    RESET = auto()
+    CUT_CONNECTION = auto()  # half of the length announced
+    OVERSIZED = auto()  # a body without end
+    HTTP_404 = auto()
+    HTTP_502 = auto()
+    HTML = auto()
+    CUT_JSON = auto()  # half of the body, as if it were all
+    # In what is said, for any service.
+    EMPTY = auto()  # no records, no events
+    CHANGED_SHAPE = auto()
+    TIME_BACKWARDS = auto()  # the service is as it was two hours ago
+    LAGGING = auto()  # the same, three days ago
+    # JSOC's own.
+    STATUS_ERROR = auto()
+    STOP = auto()
+    TENFOLD = auto()  # currents ten times too large, in records that appear while the fault lasts
+    ECLIPSE = auto()  # eclipse bits in QUALITY, likewise
+
+
+CANNED = {
+    Fault.HTTP_404: Answer(b"<html><h1>Not Found</h1></html>", 404, HTML),
+    Fault.HTTP_502: Answer(b"<html><h1>Bad Gateway</h1></html>", 502, HTML),
+    Fault.HTML: Answer(b"<!DOCTYPE html>\n<html><p>Down for maintenance</p></html>", 200, HTML),
+    Fault.STATUS_ERROR: Answer(b'{"status": 6, "error": "The simulated database is down.\\n"}'),
+    Fault.STOP: Answer(
+        b'{"status":4,"error":"STOP - Your address is overworking this simulator."}'
+    ),
+}
+NOT_FOUND = CANNED[Fault.HTTP_404]

@@ -1,0 +1,182 @@
+"""The simulated Sun as SWPC's feeds, its archive and HEK would serve it."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from contrex_daemon.simulator.event_lists import LISTING_DELAY, EventLists, format_location, iso
+from contrex_daemon.simulator.faults import NOT_FOUND, Answer, Fault
+from contrex_daemon.simulator.patches import Patch
+from contrex_daemon.simulator.sun import Flare, SimulatedSun
+from contrex_model.datasets.spellings import read_time
+from contrex_model.datasets.swpc_feeds import ISSUE_HOUR
+from contrex_model.flares import NO_TIME
+from contrex_model.times import DAY, MINUTE, format_date
+
+ARCHIVE_DELAY = 2 * DAY  # from the start of a day until its file is there
+HEK_PAGE = 50
+_FEED_DAYS = 30
+_UNUSED_REGION_FIELDS = (
+    "old_carrington_longitude", "area", "spot_class", "extent", "number_spots", "mag_class",
+    "mag_string", "c_xray_events", "m_xray_events", "x_xray_events", "proton_events", "s_flares",
+    "impulse_flares_1", "impulse_flares_2", "impulse_flares_3", "impulse_flares_4", "protons",
+    "carrington_longitude", "proton_probability",
+)  # fmt: skip
+# A renamed field for each product.
+_RENAMED = (
+    b'"type"',
+    b'"observed_date"',
+    b'"m_class_1_day"',
+    b'"begin_time"',
+    b'"result"',
+    b":Date:",
+)
+
+
+class SwpcServer:
+    def __init__(self, sun: SimulatedSun) -> None:
+        self._sun = sun
+        self._events = EventLists(sun)
+        self._final_regions = lru_cache(_FEED_DAYS + 2)(lambda day: self._regions(day, day + DAY))
+        self._final_disk = lru_cache(_FEED_DAYS + 2)(self._disk)
+
+    def events(self, now: int) -> Answer:
+        return Answer(self._events.feed(now))
+
+    def latest_day(self, now: int) -> Answer:
+        return _text(self._events.daily_file((now - LISTING_DELAY) // DAY * DAY, now))
+
+    def archive(self, path: str, now: int) -> Answer:
+        match = re.search(r"/solar_event_reports/(\d{4})/(\d\d)/(\1\2\d\d)events\.txt$", path)
+        if not match or now < (day := read_time(match[3])) + ARCHIVE_DELAY:
+            return NOT_FOUND
+        return _text(self._events.daily_file(day, now))
+
+    def regions(self, now: int) -> Answer:
+        today, *past = _feed_days(now)
+        return _list([self._regions(today, now), *map(self._final_regions, past)])
+
+    def disk_forecasts(self, now: int) -> Answer:
+        today, *past = _feed_days(now)
+        # Until the evening, today's row repeats yesterday's figures.
+        source = today if now >= today + ISSUE_HOUR else past[0]
+        draft = self._final_disk(source).replace(format_date(source), format_date(today))
+        return _list([draft, *map(self._final_disk, past)])
+
+    def x_rays(self, now: int) -> Answer:
+        flares = self._sun.flares_between(now - 7 * DAY, now - MINUTE)
+        return _list([_x_ray_row(flare, flare.peak <= now, flare.end <= now) for flare in flares])
+
+    def hek(self, query: Mapping[str, str], now: int) -> Answer:
+        start, end = (read_time(query[f"event_{edge}time"]) for edge in ("start", "end"))
+        flares = [f for f in self._sun.flares_between(start, min(end, now)) if f.end < now]
+        first = (int(query.get("page", 1)) - 1) * HEK_PAGE
+        rows = [_hek_row(flare) for flare in flares[first : first + HEK_PAGE]]
+        return Answer(_dumps({"result": rows, "overmax": first + HEK_PAGE < len(flares)}).encode())
+
+    def _listed(self, day: int, now: int) -> list[Patch]:
+        evening = day + ISSUE_HOUR
+        return [p for p in self._sun.patches_at(evening) if p.numbered_at <= min(now, evening)]
+
+    def _regions(self, day: int, now: int) -> str:
+        rows = []
+        for patch in self._listed(day, now):
+            latitude, longitude = round(patch.latitude), round(patch.longitude(day + DAY))
+            percents = (
+                _percents([patch], day) if now >= day + ISSUE_HOUR else dict.fromkeys("cmx", 0)
+            )
+            row = {
+                "observed_date": format_date(day),
+                "region": patch.noaa_ar % 10_000,
+                "latitude": latitude,
+                "longitude": -longitude,
+                "location": format_location(latitude, longitude),
+                "status": "f",
+                **{f"{name}_flare_probability": percent for name, percent in percents.items()},
+                "first_date": iso(patch.numbered_at),
+            }
+            rows.append(_dumps(row | dict.fromkeys(_UNUSED_REGION_FIELDS)))
+        return ",".join(rows)
+
+    def _disk(self, day: int) -> str:
+        percents = _percents(self._listed(day, day + DAY), day)
+        figures = {f"{name}_class": percent for name, percent in percents.items()}
+        figures["10mev_protons"] = 1
+        by_day = {f"{name}_{n}_day": value for name, value in figures.items() for n in (1, 2, 3)}
+        return _dumps({"date": iso(day), **by_day, "polar_cap_absorption": "green"})
+
+
+def distorted(answer: Answer, fault: Fault | None) -> Answer:
+    """An answer of SWPC's or HEK's under the faults that change what is said."""
+    body = answer.body
+    if fault is Fault.EMPTY:
+        body = {b"[": b"[]", b"{": b'{"result":[],"overmax":false}'}.get(body[:1], b"")
+    elif fault is Fault.CHANGED_SHAPE:
+        for name in _RENAMED:
+            body = body.replace(name, name[:1] + b"new_" + name[1:])
+    return Answer(body, answer.status, answer.content_type)
+
+
+def _percents(patches: list[Patch], day: int) -> dict[str, int]:
+    """Forecasters who half know the true rates, and answer in steps of five."""
+    slots = [(patch, patch.slot(day + ISSUE_HOUR)) for patch in patches]
+    m_rate = sum(0.6 * float(patch.m_flares_a_day[slot]) ** 0.7 for patch, slot in slots)
+    c_rate = sum(0.8 * float(patch.c_flares_a_day[slot]) ** 0.8 for patch, slot in slots) + m_rate
+    rates = {"c": c_rate, "m": m_rate, "x": m_rate / 10}
+    return {
+        name: min(max(5 * round(20 * (1 - math.exp(-rate))), 1), 99) for name, rate in rates.items()
+    }
+
+
+@lru_cache(512)
+def _x_ray_row(flare: Flare, has_peaked: bool, has_ended: bool) -> str:
+    return _dumps(
+        {
+            "time_tag": iso(flare.start, "Z"),
+            "begin_time": iso(flare.start, "Z"),
+            "begin_class": "B9.0",
+            "max_time": iso(flare.peak, "Z") if has_peaked else "Unk",
+            "max_class": flare.goes_class if has_peaked else None,
+            "max_xrlong": flare.flux if has_peaked else None,
+            "max_ratio": None,
+            "max_ratio_time": "Unk",
+            "current_int_xrlong": None,
+            "end_time": iso(flare.end if has_ended else NO_TIME, "Z"),
+            "end_class": "B9.5" if has_ended else None,
+            "satellite": 18,
+        }
+    )
+
+
+def _hek_row(flare: Flare) -> dict[str, Any]:
+    latitude, longitude = (0, 0) if math.isnan(flare.position[0]) else flare.position
+    return {
+        "event_type": "FL",
+        "frm_name": "SWPC",
+        "event_starttime": iso(flare.start),
+        "event_peaktime": iso(flare.peak) if flare.peak // MINUTE % 30 else "",
+        "event_endtime": iso(flare.end),
+        "fl_goescls": flare.goes_class,
+        "ar_noaanum": 0 if flare.peak // MINUTE % 8 else flare.noaa_ar,
+        "hgs_x": longitude,
+        "hgs_y": latitude,
+    }
+
+
+def _feed_days(now: int) -> list[int]:
+    return [(now // DAY - back) * DAY for back in range(_FEED_DAYS)]
+
+
+def _dumps(row: dict[str, Any]) -> str:
+    return json.dumps(row, separators=(",", ":"))
+
+
+def _list(rows: list[str]) -> Answer:
+    return Answer(f"[{','.join(filter(None, rows))}]".encode())
+
+
+def _text(body: bytes) -> Answer:
+    return Answer(body, content_type="text/plain")

@@ -1,0 +1,69 @@
+"""The live SHARP series: what is new in one query, then whatever downtime left out."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from contrex_daemon.sources.base import Clock, Holdings, SourceError
+from contrex_daemon.sources.jsoc_client import JsocClient
+from contrex_daemon.sources.service import Backoff, ServiceSource, failing_as
+from contrex_daemon.sources.transport import Transport
+from contrex_model.datasets.sharp_tables import each_once, records_from
+from contrex_model.records import RecordBatch, Records, Series
+from contrex_model.spans import Spans
+from contrex_model.times import DAY, HOUR, SLOT, format_time, parse_time, tai_to_utc
+
+# Some patches are processed late, and a few values are revised.
+OVERLAP = 3 * HOUR
+HISTORY = 14 * DAY
+BACK_FILL_QUERIES = 15
+BACK_FILL_FAILED = "back-fill of "
+FIRST_RECORD = parse_time("2010-05-01")
+
+
+class JsocRecords(ServiceSource):
+    name = "JSOC"
+
+    def __init__(self, url: str, clock: Clock, transport: Transport) -> None:
+        super().__init__(url, clock, transport)
+        self._client = JsocClient(url, transport)
+        self._failed_spans = Backoff(2 * SLOT, DAY)
+
+    def _deliveries(self, now: int, holdings: Holdings) -> Iterator[RecordBatch]:
+        # Spans dated in the future are left from a clock that has since stepped back.
+        covered = [(a, min(b, now)) for a, b in holdings.record_coverage().rows() if a < now]
+        resume = covered[-1][1] - OVERLAP if covered else 0
+        start = max(resume, now - DAY + SLOT) // SLOT * SLOT
+        records = self._records(start, now + 1, now)
+        # Time after the newest record stays open: JSOC answers "no records" in an outage too.
+        end = int(records.t_rec.max(initial=0)) + SLOT
+        yield RecordBatch(records, (start, end) if end > start else None)
+
+        if len(coverage := Spans.union([*covered, (start, end)])):
+            first_cycle = min(holdings.first_cycle_time() or now, now)
+            oldest = max(first_cycle - HISTORY, FIRST_RECORD) // SLOT * SLOT
+            yield from self._back_fill(coverage.gaps(oldest, int(coverage.end[-1])), now)
+
+    def _back_fill(self, gaps: list[tuple[int, int]], now: int) -> Iterator[RecordBatch]:
+        days = (
+            (max(end - DAY, first), end)
+            for first, last in reversed(gaps)
+            for end in range(last, first, -DAY)
+        )
+        due = (span for span in days if self._failed_spans.is_due(span, now))
+        for start, end in islice(due, BACK_FILL_QUERIES):
+            if not self._transport.has_time_to_spare():
+                return
+            try:
+                with failing_as(f"{BACK_FILL_FAILED}{format_time(start)[:16]}: "):
+                    records = self._records(start // SLOT * SLOT, end, now)
+            except SourceError:
+                self._failed_spans.postpone((start, end), now)
+                raise
+            yield RecordBatch(records, (start, end))
+
+    def _records(self, start_tai: int, end_tai: int, now: int) -> Records:
+        records = each_once(records_from(self._client.query(Series.LIVE, start_tai, end_tai)))
+        records = records[tai_to_utc(records.t_rec) <= now]
+        return records.replace(known_at=np.full(len(records), self._clock()))

@@ -1,0 +1,36 @@
+"""The sources of a running daemon."""
+
+from dataclasses import dataclass
+
+from contrex_daemon.settings import Settings
+from contrex_daemon.sources.base import Clock, Source
+from contrex_daemon.sources.hek import HekFlares
+from contrex_daemon.sources.jsoc import JsocRecords
+from contrex_daemon.sources.segments import JsocSegments
+from contrex_daemon.sources.swpc import SwpcDiskForecasts, SwpcEvents, SwpcRegions, SwpcXRays
+from contrex_daemon.sources.swpc_archive import SwpcArchive
+from contrex_daemon.sources.transport import Transport
+
+
+@dataclass(frozen=True)
+class LiveSources:
+    main: list[Source]  # in the order in which to poll them
+    segments: (
+        Source | None
+    )  # apart, since only a model of the Lorentz parameters should wait for it
+
+
+def live_sources(settings: Settings, clock: Clock, transport: Transport) -> LiveSources:
+    """Keep the sources from cycle to cycle: they remember what is not worth asking again yet."""
+    return LiveSources(
+        main=[
+            JsocRecords(settings.jsoc_url, clock, transport),
+            SwpcEvents(settings.swpc_url, clock, transport),
+            SwpcRegions(settings.swpc_url, clock, transport),
+            SwpcDiskForecasts(settings.swpc_url, clock, transport),
+            SwpcXRays(settings.swpc_url, clock, transport),
+            SwpcArchive(settings.swpc_archive_url, clock, transport),
+            HekFlares(settings.hek_url, clock, transport),
+        ],
+        segments=JsocSegments(settings.jsoc_url, clock, transport) if settings.lorentz else None,
+    )

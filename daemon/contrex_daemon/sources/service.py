@@ -1,0 +1,61 @@
+"""What the clients of all services share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+
+from contrex_daemon.sources.base import Clock, Delivery, Holdings, SourceError
+from contrex_daemon.sources.transport import Transport
+from contrex_model.errors import InputError
+
+
+class ServiceSource(ABC):
+    """A source that takes its turn on the transport, and fails only with SourceError."""
+
+    name: str
+
+    def __init__(self, url: str, clock: Clock, transport: Transport) -> None:
+        self._url = url
+        self._clock = clock
+        self._transport = transport
+
+    def poll(self, now: int, holdings: Holdings) -> Iterator[Delivery]:
+        self._transport.begin_turn()
+        with failing_as(""):
+            yield from self._deliveries(now, holdings)
+
+    @abstractmethod
+    def _deliveries(self, now: int, holdings: Holdings) -> Iterator[Delivery]: ...
+
+
+@contextmanager
+def failing_as(prefix: str) -> Iterator[None]:
+    """Turn a reply that cannot be read into a SourceError, and say what was being asked."""
+    try:
+        yield
+    except InputError as error:
+        raise SourceError(f"{prefix}{error}".rstrip(".")) from None
+    except SourceError as error:
+        raise type(error)(f"{prefix}{error}", pause_seconds=error.pause_seconds) from None
+
+
+class Backoff:
+    """When to ask again for each thing that could not be had. The wait doubles each time."""
+
+    def __init__(self, first_seconds: int, longest_seconds: int) -> None:
+        self._first, self._longest = first_seconds, longest_seconds
+        self._waits: dict[Hashable, tuple[int, int]] = {}  # since when, and for how long
+
+    def is_due(self, key: Hashable, now: int) -> bool:
+        since, wait = self._waits.get(key, (now, 0))
+        # A clock that has stepped back must not prolong the wait.
+        return not since <= now < since + wait
+
+    def postpone(self, key: Hashable, now: int) -> None:
+        _, wait = self._waits.get(key, (now, 0))
+        self._waits = {
+            other: entry
+            for other, entry in self._waits.items()
+            if abs(now - entry[0]) < 2 * self._longest
+        }
+        self._waits[key] = (now, min(max(2 * wait, self._first), self._longest))

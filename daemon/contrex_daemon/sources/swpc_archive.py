@@ -1,0 +1,77 @@
+"""SWPC's archive of daily event files, for the days that its live products did not cover."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from contrex_daemon.sources.base import Clock, Holdings, SourceError
+from contrex_daemon.sources.service import Backoff, ServiceSource, failing_as
+from contrex_daemon.sources.swpc import as_learnt
+from contrex_daemon.sources.transport import NotFoundError, Transport
+from contrex_model.datasets.swpc_events import MAX_EVENT_FILE_BYTES, EventFile, parse_event_file
+from contrex_model.errors import InputError
+from contrex_model.flares import FlareReport
+from contrex_model.times import DAY, HOUR, format_date, parse_time
+
+HISTORY = 120 * DAY
+FILES_PER_CYCLE = 15
+FIRST_FILE = parse_time("1996-07-31")
+# A day's file has its last revision, and should be in the archive, this long after the day began.
+SETTLED_AFTER = 5 * DAY
+
+
+def event_file_path(day: int) -> str:
+    year, month, date = format_date(day).split("-")
+    return f"solar_event_reports/{year}/{month}/{year}{month}{date}events.txt"
+
+
+def fetch_event_file(archive_url: str, day: int, transport: Transport) -> tuple[bytes, EventFile]:
+    body = transport.get(archive_url + event_file_path(day), max_bytes=MAX_EVENT_FILE_BYTES).body
+    file = parse_event_file(body, "the reply")
+    if file.day != day:
+        raise InputError(f"the reply is the file of {format_date(file.day)}.")
+    return body, file
+
+
+def history_start(now: int, holdings: Holdings) -> int:
+    first_cycle = min(holdings.first_cycle_time() or now, now)
+    return max(first_cycle - HISTORY, FIRST_FILE) // DAY * DAY
+
+
+class SwpcArchive(ServiceSource):
+    name = "SWPC archive"
+
+    def __init__(self, url: str, clock: Clock, transport: Transport) -> None:
+        super().__init__(url, clock, transport)
+        self._answered = Backoff(6 * HOUR, 30 * DAY)
+        # An outage says nothing about a day, but one day that always fails must not block the rest.
+        self._unanswered = Backoff(HOUR, 3 * HOUR)
+
+    def _deliveries(self, now: int, holdings: Holdings) -> Iterator[FlareReport]:
+        coverage = holdings.flare_coverage()
+        gaps = coverage.gaps(history_start(now, holdings), (now - 3 * HOUR) // DAY * DAY)
+        days = {day for start, end in gaps for day in range(start // DAY * DAY, end, DAY)}
+        due = (
+            day
+            for day in sorted(days, reverse=True)
+            if self._answered.is_due(day, now) and self._unanswered.is_due(day, now)
+        )
+        problems = []
+        for day in islice(due, FILES_PER_CYCLE):
+            if not self._transport.has_time_to_spare():
+                break
+            try:
+                _, file = fetch_event_file(self._url, day, self._transport)
+            except (NotFoundError, InputError) as error:
+                if now - day >= SETTLED_AFTER or isinstance(error, InputError):
+                    problems.append(f"{format_date(day)}: {error}".rstrip("."))
+            except SourceError:
+                self._unanswered.postpone(day, now)
+                with failing_as(f"{format_date(day)}: "):
+                    raise
+            else:
+                # The rest of the day may have come from the feed, in a later revision.
+                yield from as_learnt(file.reports, coverage.gaps(day, day + DAY), self._clock())
+            self._answered.postpone(day, now)
+        if problems:
+            more = f" (and {len(problems) - 1} more days)" if problems[1:] else ""
+            raise SourceError(problems[0] + more)
