@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+import mmap
 import os
 import shutil
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import joblib
@@ -44,6 +45,20 @@ class Partition:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def every(self, step: int) -> "Partition":
+        columns = {k: v[::step] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, **columns)  # type: ignore[arg-type]
+
+    def take(self, rows: Ints) -> Floats:
+        """A copy of some instances, after which the mapped pages no longer count as memory."""
+        values = np.asarray(self.values[rows])
+        mapping: object = self.values
+        while isinstance(mapping, np.ndarray):
+            mapping = mapping.base
+        if isinstance(mapping, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            mapping.madvise(mmap.MADV_DONTNEED)
+        return values
 
 
 def load_partitions(

@@ -1,0 +1,171 @@
+"""A whole backtest: from a folder of partitions and a plan to scored forecasts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from contrex_model.backtest.experiments import KERNELS, svm_recipe, variants
+from contrex_model.backtest.models import make_model
+from contrex_model.backtest.plan import MODELS, Plan
+from contrex_model.backtest.provenance import data_name, noise_parameters
+from contrex_model.backtest.scoring import Forecasts, grid_scores, score_table, summarise
+from contrex_model.backtest.sweep import Progress, Task, run_tasks
+from contrex_model.backtest.trials import (
+    GRID,
+    Arrays,
+    Data,
+    GridSearch,
+    Projection,
+    Trial,
+    in_blocks,
+)
+from contrex_model.bundle import Bundle
+from contrex_model.datasets.swan_sf import Partition, load_partitions
+from contrex_model.datasets.swan_sf_text import ROWS
+from contrex_model.errors import BundleError
+from contrex_model.manifest import M_IN_A_DAY, Basis
+
+_SKIPPED_NAMED = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Backtest:
+    plan: Plan
+    data: str  # SWAN-SF, SWAN-like or simulated
+    partitions: list[Partition]
+    noise: list[str]
+    forecasts: list[Forecasts]
+    scores: pd.DataFrame
+    summary: pd.DataFrame
+    grid: pd.DataFrame | None
+    projection: Arrays | None
+    bundles: list[Bundle]
+
+
+def run_backtest(
+    folder: Path,
+    plan: Plan,
+    out: Path,
+    *,
+    bundles: Sequence[Path] = (),
+    cache: Path | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: Progress = lambda done, total: None,
+    warn: Callable[[str], object] = lambda message: None,
+) -> Backtest:
+    """Run the plan. Finished trials are kept under `out`, so the same call resumes."""
+    # A mistake in these should not wait for minutes of reading.
+    for model in set(plan.models).difference(MODELS):
+        make_model(model, plan.recipe)
+    deployed = list({bundle.name: bundle for bundle in map(_load_bundle, bundles)}.values())
+
+    numbers = sorted({number for pair in plan.pairs for number in pair})
+    partitions = load_partitions(folder, numbers, cache=cache)
+    for partition in partitions:
+        _warn_of_skipped(partition, warn)
+    noise, every = noise_parameters(partitions), plan.recipe.every
+    places = folder.resolve(), cache and cache.resolve()
+    data = {p.number: Data(*places, p.number, p.sha256, every) for p in partitions}
+    tested = {p.number: p.every(every) for p in partitions}
+
+    trials = {
+        (variant, a, b): Trial(variant.model, variant.options, variant.recipe, data[a], data[b])
+        for variant, (a, b) in product(variants(plan), plan.pairs)
+    }
+    first_train, (last_train, last_test) = plan.pairs[0][0], plan.pairs[-1]
+    projection = Projection(Trial("contrex", (), plan.recipe, data[last_train], data[last_test]))
+    grids = [GridSearch(kernel, svm_recipe(plan.recipe), data[first_train]) for kernel in KERNELS]
+    tasks: list[Task] = list(trials.values())
+    tasks += [projection] if "tsne" in plan.experiments else []
+    tasks += grids if "svm-grid" in plan.experiments else []
+    results = run_tasks(tasks, out / "trials", jobs=jobs, scheduler=scheduler, progress=progress)
+
+    forecasts = [
+        Forecasts(
+            variant.experiment,
+            variant.name,
+            train,
+            tested[test],
+            *(results[trial][name] for name in ("output", "probability", "predicted")),
+            uses_noise=not set(noise).isdisjoint(variant.recipe.parameters),
+        )
+        for (variant, train, test), trial in trials.items()
+    ]
+    for bundle, number in product(deployed, dict.fromkeys(test for _, test in plan.pairs)):
+        forecasts.append(_bundle_forecasts(bundle, tested[number], noise))
+
+    name = data_name(folder, partitions)
+    scores = score_table(forecasts).assign(data=name)
+    cells = [_grid_table(grid, results[grid], noise) for grid in grids if grid in results]
+    return Backtest(
+        plan,
+        name,
+        partitions,
+        noise,
+        forecasts,
+        scores,
+        summarise(scores).assign(data=name),
+        pd.concat(cells, ignore_index=True).assign(data=name) if cells else None,
+        results.get(projection),
+        deployed,
+    )
+
+
+def _warn_of_skipped(partition: Partition, warn: Callable[[str], object]) -> None:
+    for name, reason in partition.skipped[:_SKIPPED_NAMED]:
+        warn(f"Skipped {name!r}: {reason}.")
+    if partition.skipped:
+        warn(
+            f"{partition.source}: {len(partition):,} instances read, and "
+            f"{len(partition.skipped):,} skipped. skipped.csv will list them all."
+        )
+
+
+def _load_bundle(path: Path) -> Bundle:
+    bundle = Bundle.load(path)
+    if M_IN_A_DAY not in bundle.manifest.targets:
+        raise BundleError(f"{path} does not forecast M flares in 24 hours, as SWAN-SF's labels do.")
+    if (slots := bundle.manifest.window_slots) > ROWS:
+        raise BundleError(f"{path} needs windows of {slots} rows, and SWAN-SF's have {ROWS}.")
+    return bundle
+
+
+def _bundle_forecasts(bundle: Bundle, test: Partition, noise: list[str]) -> Forecasts:
+    """A bundle as it is: its own window, scaling, calibration and threshold."""
+    graph, manifest = bundle.graphs["region", Basis.MAGNETIC_ONLY], bundle.manifest
+    probability = in_blocks(
+        lambda rows: bundle.predict_windows(test.take(rows))[:, bundle.headline].astype(float),
+        np.arange(len(test)),
+    )
+    in_span = (manifest.trained_from <= test.end_time) & (test.end_time <= manifest.trained_until)
+    return Forecasts(
+        "models",
+        bundle.name,
+        None,
+        test,
+        probability,
+        probability,
+        probability >= graph.thresholds[bundle.headline],
+        uses_noise=any(spec.name in noise for spec in graph.spec.parameters),
+        in_sample_share=float(in_span.mean()),
+    )
+
+
+def _grid_table(grid: GridSearch, result: Arrays, noise: list[str]) -> pd.DataFrame:
+    counts = grid_scores(result["predicted"], result["observed"])
+    table = pd.DataFrame(product(GRID, GRID), columns=["C", "gamma"])
+    table.insert(0, "kernel", grid.kernel)
+    return table.assign(
+        tss=counts.tss.ravel(),
+        hss2=counts.hss.ravel(),
+        f1=counts.f1.ravel(),
+        partition=grid.train.number,
+        instances=len(result["observed"]),
+        flaring=result["observed"].sum(),
+        uses_noise=not set(noise).isdisjoint(grid.recipe.parameters),
+    )

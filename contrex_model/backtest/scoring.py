@@ -1,0 +1,125 @@
+"""Forecasts of a test partition, and the tables of their scores."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+from contrex_model.arrays import Bools, Floats
+from contrex_model.datasets.swan_sf import Partition
+from contrex_model.scores import (
+    Contingency,
+    brier_skill,
+    contingency_cells,
+    resampled_interval,
+    skill_over_event_rate,
+)
+
+SCORES = {
+    "tss": "TSS", "hss2": "HSS2", "f1": "F1", "gs": "GS", "accuracy": "Accuracy",
+    "roc_auc": "ROC AUC", "pod": "POD", "far": "FAR", "bss": "BSS",
+}  # fmt: skip
+_FROM_COUNTS = {
+    "tss": "tss", "hss2": "hss", "f1": "f1", "gs": "gilbert", "accuracy": "accuracy",
+    "pod": "pod", "far": "far",
+}  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Forecasts:
+    """One model's forecasts of every instance of one partition."""
+
+    experiment: str
+    model: str
+    train: int | None  # None for a bundle, which comes trained
+    test: Partition
+    output: Floats  # as the model gave it
+    probability: Floats  # at the event rate of the training data
+    predicted: Bools
+    uses_noise: bool
+    in_sample_share: float = 0.0
+
+    def names(self) -> dict[str, Any]:
+        return {
+            "experiment": self.experiment,
+            "model": self.model,
+            "train": self.train,
+            "test": self.test.number,
+        }
+
+    def scores(self) -> dict[str, Any]:
+        observed, harps = self.test.flaring, self.test.harpnum
+        counts = Contingency.of(self.predicted, observed)
+        row = {name: float(getattr(counts, source)) for name, source in _FROM_COUNTS.items()}
+        defined = 0 < counts.events < counts.total
+        row["roc_auc"] = roc_auc_score(observed, self.output) if defined else np.nan
+        row["bss"] = brier_skill(self.probability, observed)
+
+        cells = contingency_cells(self.predicted, observed)
+        for name, source in _FROM_COUNTS.items():
+            row[f"{name}_low"], row[f"{name}_high"] = resampled_interval(
+                harps, cells, lambda *sums, source=source: getattr(Contingency(*sums), source)
+            )
+        sums = np.stack([np.square(self.probability - observed), observed, np.ones(len(harps))], 1)
+        row["bss_low"], row["bss_high"] = resampled_interval(harps, sums, skill_over_event_rate)
+        return {
+            **self.names(),
+            **row,
+            **asdict(counts),
+            "flaring_harps": len(set(harps[observed])),
+            "uses_noise": self.uses_noise,
+            "in_sample": self.in_sample_share > 0,
+            "in_sample_share": self.in_sample_share,
+        }
+
+    def per_instance(self) -> pd.DataFrame:
+        columns = {
+            "harpnum": self.test.harpnum,
+            "end_time": self.test.end_time.astype("datetime64[s]"),
+            "flare_class": self.test.flare_class,
+            "observed": self.test.flaring,
+            "output": self.output.astype(float),
+            "probability": self.probability.astype(float),
+            "predicted": self.predicted,
+        }
+        return pd.DataFrame(self.names() | columns).astype({"train": "Int64"})
+
+
+def score_table(forecasts: Sequence[Forecasts]) -> pd.DataFrame:
+    """One row for each model and pair."""
+    if not forecasts:
+        return pd.DataFrame(columns=["experiment", "model", "train", "test", *SCORES])
+    return pd.DataFrame([f.scores() for f in forecasts]).astype({"train": "Int64"})
+
+
+def summarise(scores: pd.DataFrame) -> pd.DataFrame:
+    """One row for each model. A score that is undefined on one pair has no mean."""
+    rows = []
+    for (experiment, model), pairs in scores.groupby(["experiment", "model"], sort=False):
+        row: dict[str, Any] = {"experiment": experiment, "model": model, "pairs": len(pairs)}
+        for name in SCORES:
+            # The paper divides by the number of pairs too.
+            row[name], row[f"{name}_std"] = (f(pairs[name].to_numpy()) for f in (np.mean, np.std))
+        rows.append(row | {flag: pairs[flag].any() for flag in ("uses_noise", "in_sample")})
+    return pd.DataFrame(rows, columns=None if rows else ["experiment", "model", "pairs"])
+
+
+def grid_scores(predicted: Bools, observed: Bools) -> Contingency:
+    """Counts for each cell of a grid of forecasts, [..., instance]."""
+    cells = np.apply_along_axis(lambda yes: contingency_cells(yes, observed).sum(0), -1, predicted)
+    return Contingency(*np.moveaxis(cells, -1, 0))
+
+
+def format_score(value: float, deviation: float | None = None) -> str:
+    if np.isnan(value):
+        return "undefined"
+    text = f"{value:z.3f}".replace("-", "−")
+    return text if deviation is None else f"{text} ±{deviation:.3f}"
+
+
+def marked_name(row: Any) -> str:
+    """A model's name, with † if it was given noise and ‡ if it was tested in-sample."""
+    return f"{row['model']}{' †' * bool(row['uses_noise'])}{' ‡' * bool(row['in_sample'])}"
