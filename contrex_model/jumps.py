@@ -17,7 +17,7 @@ _COLUMNS = columns_of(("TOTUSJH", "USFLUX"))
 def flag_jumps(records: Records) -> Bools:
     """Which records belong to such a slot.
 
-    Growth is measured from each patch's last trusted record, so a jump stays flagged while it lasts.
+    Growth counts from each patch's last trusted record, so a jump stays flagged while it lasts.
     """
     order = np.argsort(time_key(records.harpnum, records.t_rec))
     harpnum, usable = records.harpnum[order], records.usable()[order]

@@ -1,4 +1,4 @@
-"""Which NOAA regions a patch listed, and when. The numbers arrive late, change, and come in groups."""
+"""Which NOAA regions a patch listed, and when. Numbers arrive late, change, and come in groups."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Which flares verify which forecast. This looks ahead in time: never use it for a model's inputs."""
+"""Which flares verify which forecast. This looks ahead in time: never use it for inputs."""
 
 from dataclasses import dataclass
 

@@ -15,7 +15,9 @@ LISTED_FOR = 3 * DAY
 _LIMB_DEGREES = 90
 
 
-def unlisted_regions(now: int, patches: Subjects, listed: ListedRegions, flares: Flares) -> Subjects:
+def unlisted_regions(
+    now: int, patches: Subjects, listed: ListedRegions, flares: Flares
+) -> Subjects:
     """The regions on SWPC's list that no current patch lists.
 
     With neither fresh records nor that list, the regions that flared lately stand in for it.

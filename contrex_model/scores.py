@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -115,10 +116,18 @@ def resampled_interval(
     if len(labels) < 2:
         return np.nan, np.nan
     sums = np.stack([np.bincount(group, column) for column in addends.T], axis=1)
-    draws = np.random.default_rng(0).integers(len(labels), size=(RESAMPLES, len(labels)))
-    weights = np.stack([np.bincount(draw, minlength=len(labels)) for draw in draws])
-    scores = score(*(weights @ sums).T)
+    scores = score(*(_resample_weights(len(labels)) @ sums).T)
     if np.isnan(scores).mean() > 0.05:
         return np.nan, np.nan
     low, high = np.nanpercentile(scores, [2.5, 97.5])
     return float(low), float(high)
+
+
+@lru_cache(maxsize=2)
+def _resample_weights(groups: int) -> Floats:
+    """[resample, group]: how often each group is drawn. Seeded, so that a report repeats."""
+    random = np.random.default_rng(0)
+    weights = np.empty((RESAMPLES, groups))
+    for row in weights:
+        row[:] = np.bincount(random.integers(groups, size=groups), minlength=groups)
+    return weights

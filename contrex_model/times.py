@@ -1,4 +1,4 @@
-"""Time is whole seconds since 1970 on the UTC clock, except `t_rec`, which reads JSOC's TAI clock."""
+"""Time is whole seconds since 1970 in UTC, except `t_rec`, which reads JSOC's TAI clock."""
 
 import re
 from datetime import UTC, datetime

@@ -25,6 +25,17 @@ _CYCLES_PER_COMMIT = 120
 _MAX_CYCLES = 2_000_000
 
 
+def issue_times(start: int, end: int, every: int) -> range:
+    times = range(start, end, every)
+    if not times:
+        raise UsageError("--end must be later than --start.")
+    if every < SLOT:
+        raise UsageError("--every must be 12m or more: there is one forecast a slot.")
+    if len(times) > _MAX_CYCLES:
+        raise UsageError(f"That is {len(times):,} cycles; the limit is {_MAX_CYCLES:,}.")
+    return times
+
+
 @dataclass(frozen=True)
 class Replay:
     sharp: SharpTable
@@ -35,7 +46,7 @@ class Replay:
 
     def run(self, path: Path, on_cycles: Callable[[int], object] = lambda count: None) -> None:
         """Issue forecasts at each time that the database lacks, then settle them."""
-        self._check()
+        self._check_span()
         archive = Archive(self.sharp.records, self.reports, self.swpc_forecasts, self.times.start)
         with open_writer(path, DatabaseKind.REPLAYED, self.sharp.series) as db:
             claim_for_replay(db, self._settings())
@@ -56,15 +67,11 @@ class Replay:
         last = self.times[-1]
         return range(last + DAY, last + hours * HOUR + FINAL_AFTER + 3 * DAY, DAY)
 
-    def _check(self) -> None:
-        if not self.times:
-            raise UsageError("--end must be later than --start.")
-        if self.times.step < SLOT:
-            raise UsageError("--every must be 12m or more: there is one forecast a slot.")
-        if len(self.times) > _MAX_CYCLES:
-            raise UsageError(f"That is {len(self.times):,} cycles; the limit is {_MAX_CYCLES:,}.")
+    def _check_span(self) -> None:
         t_rec = self.sharp.records.t_rec
-        has_records = len(t_rec) and t_rec.min() < self.times.stop and t_rec.max() > self.times.start
+        has_records = (
+            len(t_rec) and t_rec.min() < self.times.stop and t_rec.max() > self.times.start
+        )
         if not has_records and not any(
             report.start < self.times.stop and report.end > self.times.start
             for report in self.reports

@@ -62,7 +62,9 @@ class Database:
         """All rows of a query, as named tuples."""
         return self.connection.exec_driver_sql(sql, _one(parameters)).fetchall()
 
-    def stream(self, sql: str, parameters: Parameters = (), size: int = 10_000) -> Iterator[Sequence[Any]]:
+    def stream(
+        self, sql: str, parameters: Parameters = (), size: int = 10_000
+    ) -> Iterator[Sequence[Any]]:
         """The rows of a query in batches, in constant memory."""
         return self.connection.exec_driver_sql(sql, _one(parameters)).partitions(size)
 

@@ -100,8 +100,8 @@ def first_issue_time(db: Database) -> int | None:
 
 
 def last_issue_time(db: Database, as_of: int = NEVER) -> int | None:
-    sql = "SELECT issued_at FROM slots WHERE slot <= ?1 AND issued_at <= ?1 ORDER BY slot DESC LIMIT 1"
-    time: int | None = db.value(sql, (as_of,))
+    sql = "SELECT issued_at FROM slots WHERE slot <= ?1 AND issued_at <= ?1 ORDER BY slot DESC"
+    time: int | None = db.value(f"{sql} LIMIT 1", (as_of,))
     return time
 
 

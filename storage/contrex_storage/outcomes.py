@@ -101,5 +101,6 @@ def age_periods(db: Database, now: int) -> None:
         "UPDATE periods SET state = 'final' WHERE state = 'provisional' AND settled_at <= ?", limit
     )
     db.execute(
-        """UPDATE periods SET state = 'unverifiable' WHERE state = 'pending' AND "end" <= ?""", limit
+        """UPDATE periods SET state = 'unverifiable' WHERE state = 'pending' AND "end" <= ?""",
+        limit,
     )

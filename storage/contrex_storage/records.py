@@ -67,7 +67,9 @@ def save_labels(db: Database, labels: Labels) -> None:
 def records_between(db: Database, start_tai: int, end_tai: int) -> Records:
     """Records with T_REC in [start, end), by patch and time."""
     sql = f"SELECT {_COLUMNS} FROM records WHERE t_rec >= ? AND t_rec < ?"
-    return Records.concat([_records(rows) for rows in db.stream(sql, (start_tai, end_tai))]).sorted()
+    return Records.concat(
+        [_records(rows) for rows in db.stream(sql, (start_tai, end_tai))]
+    ).sorted()
 
 
 def current_records(db: Database, window_slots: int) -> Records:
@@ -107,5 +109,13 @@ def _records(rows: Sequence[Any]) -> Records:
     noaa_ars = np.array([row[0] for row in rows], object)
     latitude, longitude, suspect = numbers[:, 4:7].T
     return Records(
-        harpnum, t_rec, known_at, quality, noaa_ars, latitude, longitude, suspect > 0, numbers[:, 7:]
+        harpnum,
+        t_rec,
+        known_at,
+        quality,
+        noaa_ars,
+        latitude,
+        longitude,
+        suspect > 0,
+        numbers[:, 7:],
     )

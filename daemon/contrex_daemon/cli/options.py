@@ -1,5 +1,6 @@
 """Options and checks that several commands share."""
 
+from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -19,6 +20,17 @@ Models = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+
+
+class SeriesChoice(StrEnum):
+    LIVE = "live"
+    DEFINITIVE = "definitive"
+
+
+SeriesName = Annotated[
+    SeriesChoice | None,
+    typer.Option("--series", help="Which series the records are of, if they do not show it."),
+]
 
 _EXTRA_MODULES = {
     "train": ("torch", "sklearn", "pycatch22", "onnx"),

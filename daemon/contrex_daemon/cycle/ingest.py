@@ -41,7 +41,9 @@ def ingest(clock: Clock, sources: Sequence[Source], db: Database) -> Intake:
     for source in sources:
         now, error, pause = clock(), None, 0
         if (paused_until := pauses.get(_service(source.name), 0)) > now:
-            intake.errors[source.name] = f"left alone until {format_time(paused_until)}, as it asked"
+            intake.errors[source.name] = (
+                f"left alone until {format_time(paused_until)}, as it asked"
+            )
             continue
         try:
             for delivery in source.poll(now, StoredHoldings(db)):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from contrex_model.arrays import Ints
 from contrex_model.labels import LABEL_REACH
 from contrex_model.outcomes import attribute_flares, largest_levels
 from contrex_model.subjects import RETIRE_AFTER
@@ -11,8 +12,6 @@ from contrex_storage.database import Database
 from contrex_storage.flares import load_flares_and_ids
 from contrex_storage.outcomes import Periods
 from contrex_storage.records import labels_since, newest_t_rec, next_t_recs
-
-from contrex_model.arrays import Ints
 
 
 def settle_outcomes(now: int, changed_since: int, db: Database) -> int:
@@ -28,7 +27,7 @@ def settle_outcomes(now: int, changed_since: int, db: Database) -> int:
 
 
 def _reattribute(since: int, db: Database) -> dict[int, list[int]]:
-    """Work out again who owns each flare. Return the starts of those that a subject gained or lost."""
+    """Work out again who owns each flare. Return the starts that each subject gained or lost."""
     flares, ids = load_flares_and_ids(db, since)
     # Labels from before an outage still count, however long ago it began.
     last_before = newest_t_rec(db, since - LABEL_REACH) or 0

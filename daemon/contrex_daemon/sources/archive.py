@@ -52,7 +52,9 @@ class Archive:
 
     def _flare_reports(self, now: int) -> Iterator[FlareReport]:
         # A long flare becomes visible well after its start was covered, and revises that span.
-        arrived = self._flares_by_arrival.start[self._arrived(self._flares_by_arrival.known_at, now)]
+        arrived = self._flares_by_arrival.start[
+            self._arrived(self._flares_by_arrival.known_at, now)
+        ]
         start = max(int(arrived.min(initial=self._polled - FLARE_DELAY)), self._history_from)
         end = now - FLARE_DELAY + 1
         later = self._reports[bisect_right(self._reports, start, key=lambda report: report.end) :]

@@ -1,0 +1,32 @@
+# Each target sets up what it needs. `run` and `demo` install no extra.
+PYTHON ?= python3
+# At a terminal, `run` and `demo` also serve the dashboard.
+SERVE = $$(test -t 1 && echo --serve)
+DEV = .venv-dev/bin
+
+.PHONY: run demo test soak lint benchmark
+
+run: .venv/installed
+	.venv/bin/contrex run $(SERVE) $(ARGS)
+
+demo: .venv/installed
+	.venv/bin/contrex demo $(SERVE) $(ARGS)
+
+test: lint
+	$(DEV)/pytest -n 2 --dist loadfile $(ARGS)
+
+soak: .venv-dev/installed
+	$(DEV)/pytest -n 2 -m soak -rP $(ARGS)
+
+lint: .venv-dev/installed
+	$(DEV)/ruff check
+	$(DEV)/ruff format --check
+	$(DEV)/mypy
+	$(DEV)/lint-imports
+
+.venv-dev/installed: EXTRAS = [dev]
+.venv/installed .venv-dev/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --constraint constraints.txt --editable '.$(EXTRAS)'
+	touch $@

@@ -1,0 +1,166 @@
+"""Scores, reliability and economic value from sums over settled forecasts."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from contrex_model.arrays import Floats, Ints, Table, Texts
+from contrex_model.scores import Contingency, ratio, resampled_interval, skill_over_event_rate
+from contrex_model.subjects import DISK
+
+BIN_EDGES = (0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
+ZONES = ("unknown", "east limb", "east", "centre", "west", "west limb")
+COST_LOSS_RATIOS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7)
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Tallies(Table):
+    """Each row sums the forecasts of one day, subject and model that agree in the other keys."""
+
+    DTYPES = (np.int64,) * 4 + (object,) + (np.int64,) * 7 + (np.float64,) * 2
+
+    day: Ints
+    subject: Ints
+    model_id: Ints
+    in_sample: Ints
+    basis: Texts
+    numbered: Ints
+    zone: Ints  # into ZONES
+    persistence: Ints  # whether the last 24 hours had such a flare; -1 if unknown
+    bin: Ints  # into BIN_EDGES
+    predicted: Ints
+    forecasts: Ints
+    events: Ints
+    probability_sum: Floats
+    squared_error_sum: Floats
+
+    def cells(self, yes: Ints | None = None) -> Ints:
+        """[row, 4]: the counts of Contingency, for our own yes and no unless others are given."""
+        yes = self.predicted if yes is None else yes
+        events, quiet = self.events, self.forecasts - self.events
+        return np.column_stack([yes * events, (1 - yes) * events, yes * quiet, (1 - yes) * quiet])
+
+    def groups(self) -> Ints:
+        return resampling_groups(self.subject, self.day)
+
+
+@dataclass(frozen=True)
+class Scores:
+    forecasts: int
+    events: int
+    event_rate: float
+    mean_probability: float
+    hits: int
+    misses: int
+    false_alarms: int
+    correct_nulls: int
+    tss: float
+    pod: float
+    far: float
+    hss: float
+    brier: float
+    bss: float
+
+
+@dataclass(frozen=True)
+class ReliabilityBin:
+    """The forecasts in [low, high), and the point of the ROC curve for "yes" from `low` up."""
+
+    low: float
+    high: float
+    forecasts: int
+    mean_probability: float
+    event_rate: float
+    pod: float
+    pofd: float
+
+
+@dataclass(frozen=True)
+class EconomicValue:
+    cost_loss_ratio: float
+    value: float
+
+
+def resampling_groups(subject: Ints, day: Ints) -> Ints:
+    """What may be taken as independent: whole regions, and whole weeks of the disk."""
+    return np.where(subject == DISK, day // 7, subject)
+
+
+def summarise(tallies: Tallies) -> Scores:
+    counts = Contingency(*tallies.cells().sum(axis=0).tolist())
+    squared_error = tallies.squared_error_sum.sum()
+    return Scores(
+        forecasts=counts.total,
+        events=counts.events,
+        event_rate=float(ratio(counts.events, counts.total)),
+        mean_probability=float(ratio(tallies.probability_sum.sum(), counts.total)),
+        **vars(counts),
+        **{name: float(getattr(counts, name)) for name in ("tss", "pod", "far", "hss")},
+        brier=float(ratio(squared_error, counts.total)),
+        bss=float(skill_over_event_rate(squared_error, counts.events, counts.total)),
+    )
+
+
+def tss_of(*cells: Any) -> Any:
+    return Contingency(*cells).tss
+
+
+def intervals(tallies: Tallies) -> dict[str, Interval]:
+    groups, cells = tallies.groups(), tallies.cells()
+    sums = np.column_stack([tallies.squared_error_sum, tallies.events, tallies.forecasts])
+    return {
+        "tss": resampled_interval(groups, cells, tss_of),
+        "hss": resampled_interval(groups, cells, lambda *cells: Contingency(*cells).hss),
+        "bss": resampled_interval(groups, sums, skill_over_event_rate),
+    }
+
+
+def splits(tallies: Tallies) -> dict[str, dict[str, Scores]]:
+    """Scores by basis and, for regions, by longitude and by whether they had a NOAA number."""
+    parts = {"basis": {name: tallies.basis == name for name in sorted(set(tallies.basis))}}
+    if (tallies.subject != DISK).any():
+        parts["longitude"] = {name: tallies.zone == zone for zone, name in enumerate(ZONES)}
+        parts["number"] = {"numbered": tallies.numbered == 1, "unnumbered": tallies.numbered == 0}
+    return {
+        split: {name: summarise(tallies[rows]) for name, rows in members.items() if rows.any()}
+        for split, members in parts.items()
+    }
+
+
+def reliability(tallies: Tallies) -> list[ReliabilityBin]:
+    forecasts, events, probability = (
+        np.bincount(tallies.bin, column, len(BIN_EDGES) - 1)
+        for column in (tallies.forecasts, tallies.events, tallies.probability_sum)
+    )
+    quiet = forecasts - events
+    return [
+        ReliabilityBin(
+            BIN_EDGES[i],
+            BIN_EDGES[i + 1],
+            int(forecasts[i]),
+            float(probability[i] / forecasts[i]),
+            float(events[i] / forecasts[i]),
+            float(ratio(events[i:].sum(), events.sum())),
+            float(ratio(quiet[i:].sum(), quiet.sum())),
+        )
+        for i in np.flatnonzero(forecasts).tolist()
+    ]
+
+
+def economic_value(tallies: Tallies) -> list[EconomicValue]:
+    """For a user who protects when the probability reaches cost / loss: the share that forecasts
+    save of what perfect ones would, over always or never protecting. 1 at most.
+    """
+    values = []
+    for cost in COST_LOSS_RATIOS:
+        protects = (tallies.bin >= BIN_EDGES.index(cost)).astype(np.int64)
+        counts = Contingency(*tallies.cells(protects).sum(axis=0))
+        expense = cost * (counts.hits + counts.false_alarms) + counts.misses
+        without = min(cost * counts.total, counts.events)
+        values.append(
+            EconomicValue(cost, float(ratio(without - expense, without - cost * counts.events)))
+        )
+    return values

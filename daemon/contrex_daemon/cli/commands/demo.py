@@ -1,0 +1,46 @@
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from contrex_model.errors import UsageError
+
+app = typer.Typer()
+
+
+@app.command()
+def demo(
+    days: Annotated[
+        int, typer.Option(min=1, max=3660, help="Simulated days, in hourly steps.")
+    ] = 21,
+    seed: Annotated[int, typer.Option(min=0, help="Another seed is another Sun.")] = 0,
+    db: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Keep the simulated database in this file.")
+    ] = None,
+) -> None:
+    """Run the daemon against a simulated Sun, with no network.
+
+    Example: contrex demo --db demo.db
+    """
+    from contrex_daemon.cli.outlook_tables import print_outlook
+    from contrex_daemon.cli.skill_tables import print_skill
+    from contrex_daemon.cli.terminal import progress_bar, start_logging
+    from contrex_daemon.demo import run_demo
+    from contrex_daemon.reports.outlook import load_outlook
+    from contrex_daemon.reports.skill import load_skill
+    from contrex_storage.database import open_reader
+    from contrex_storage.scoring import Selection
+
+    if db and db.exists():
+        raise UsageError(f"{db} exists already. Name a new file for the simulated database.")
+    start_logging()
+    print(f"Forecasting {days} days of a simulated Sun, served on this machine.", flush=True)
+    with TemporaryDirectory(prefix="contrex-demo-") as folder:
+        path = db or Path(folder) / "simulated.db"
+        with progress_bar() as progress:
+            task = progress.add_task("Simulated hours", total=24 * days + 1)
+            run_demo(path, days, seed, lambda: progress.advance(task))
+        with open_reader(path) as database:
+            print_outlook(load_outlook(database))
+            print_skill(load_skill(database, Selection()), brief=True)

@@ -1,0 +1,33 @@
+from typing import Annotated
+
+import typer
+
+from contrex_daemon.cli import options
+
+app = typer.Typer()
+
+
+@app.command()
+def now(
+    as_of: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Show it as it stood then (UTC).")
+    ] = None,
+    db: options.Database = None,
+    json: options.Json = False,
+    config: options.Config = None,
+) -> None:
+    """Show the forecast for the disk and each region.
+
+    Example: contrex now --as-of 2024-05-09T02:00
+    """
+    from contrex_daemon.cli.outlook_tables import print_outlook
+    from contrex_daemon.cli.terminal import print_json
+    from contrex_daemon.reports.outlook import load_outlook
+    from contrex_daemon.settings import load_settings
+    from contrex_model.times import parse_time
+    from contrex_storage.database import open_reader
+
+    time = None if as_of is None else parse_time(as_of)
+    with open_reader(load_settings(config, db=db).db) as database:
+        outlook = load_outlook(database, time)
+    (print_json if json else print_outlook)(outlook)

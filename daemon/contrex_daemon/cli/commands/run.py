@@ -1,0 +1,38 @@
+from typing import Annotated
+
+import typer
+
+from contrex_daemon.cli import options
+
+app = typer.Typer()
+
+
+@app.command()
+def run(
+    db: options.Database = None,
+    once: Annotated[
+        bool, typer.Option("--once", help="One cycle; exit 1 if JSOC gave no usable answer.")
+    ] = False,
+    model: options.Models = None,
+    lorentz: Annotated[
+        bool | None,
+        typer.Option(
+            "--lorentz/--no-lorentz",
+            help="Compute the seven Lorentz parameters from magnetograms: up to 2 MB a record, "
+            "or 3 GB a day at solar maximum.  [default: on]",
+        ),
+    ] = None,
+    config: options.Config = None,
+) -> None:
+    """Run the forecaster: a cycle now, then every 12 minutes.
+
+    Example: contrex run --db /var/lib/contrex/contrex.db
+    """
+    from contrex_daemon.cli.terminal import start_logging
+    from contrex_daemon.service import run_service
+    from contrex_daemon.settings import load_settings
+
+    settings = load_settings(config, db=db, models=model, lorentz=lorentz)
+    start_logging()
+    if not run_service(settings, once=once):
+        raise typer.Exit(1)

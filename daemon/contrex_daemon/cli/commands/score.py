@@ -1,0 +1,63 @@
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from contrex_daemon.cli import options
+
+app = typer.Typer()
+
+
+class FlareClass(StrEnum):
+    C = "C"
+    M = "M"
+    X = "X"
+
+
+@app.command()
+def score(
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="The first day of issue (UTC).")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="DATE", help="The last day of issue (UTC).")
+    ] = None,
+    flare_class: Annotated[
+        FlareClass, typer.Option("--class", case_sensitive=False, help="This class or larger.")
+    ] = FlareClass.M,
+    horizon: Annotated[int, typer.Option(metavar="HOURS", min=1, max=240)] = 24,
+    disk: Annotated[bool, typer.Option("--disk", help="The whole disk, not regions.")] = False,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Only forecasts from a record at most 4 hours old.")
+    ] = False,
+    daily: Annotated[bool, typer.Option("--daily", help="Only forecasts of 00 UTC.")] = False,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Score this model, not the primary.")
+    ] = None,
+    db: options.Database = None,
+    json: options.Json = False,
+    config: options.Config = None,
+) -> None:
+    """Score the verified forecasts against references.
+
+    Example: contrex score --since 2024-01-01 --class X --horizon 72
+    """
+    from contrex_daemon.cli.skill_tables import print_skill
+    from contrex_daemon.cli.terminal import print_json
+    from contrex_daemon.reports.skill import find_model, load_skill
+    from contrex_daemon.settings import load_settings
+    from contrex_model.times import DAY, NEVER, parse_time
+    from contrex_storage.database import open_reader
+    from contrex_storage.scoring import Selection
+
+    first_day = parse_time(since) // DAY if since else 0
+    last_day = (parse_time(until) if until else NEVER) // DAY
+    with open_reader(load_settings(config, db=db).db) as database:
+        model_id = find_model(database, model) if model else None
+        report = load_skill(
+            database,
+            Selection(
+                flare_class.value, horizon, disk, first_day, last_day, model_id, fresh, daily
+            ),
+        )
+    (print_json if json else print_skill)(report)

@@ -1,0 +1,53 @@
+"""Printing: tables that fit 80 columns and stay plain in a pipe, JSON, progress and the log."""
+
+import logging
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from pydantic_core import to_json
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+
+# Markup is off, since messages from services pass through here.
+console = Console(markup=False, highlight=False, emoji=False)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> None:
+    """The first `left` columns are text, and the others numbers."""
+    table = Table(box=None, pad_edge=False, collapse_padding=True, header_style="bold")
+    for index, title in enumerate(header):
+        table.add_column(title, justify="left" if index < left else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    console.print(table)
+
+
+def print_heading(text: str, database: str) -> None:
+    label = "" if database == "live" else f" ({database})"
+    console.print(f"\n{text}{label}", style="bold")
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        console.print(f"! {warning}", style="yellow")
+
+
+def print_json(report: Any) -> None:
+    print(to_json(report, indent=2, inf_nan_mode="null").decode())
+
+
+def progress_bar() -> Progress:
+    return Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+
+
+def start_logging() -> None:
+    """Log to standard error, in UTC."""
+    formatter = logging.Formatter("%(asctime)sZ %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S")
+    formatter.converter = time.gmtime
+    handler = logging.StreamHandler()
+    handler.setFormatter(formatter)
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("contrex_daemon").setLevel(logging.INFO)

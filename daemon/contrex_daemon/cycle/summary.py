@@ -1,0 +1,44 @@
+"""A cycle in one line, for the log."""
+
+import numpy as np
+
+from contrex_daemon.cycle import Cycle
+from contrex_daemon.cycle.issue import Issue
+from contrex_daemon.reports.wording import decimal, percent
+from contrex_model.bundle import Bundle
+from contrex_model.times import format_duration
+from contrex_storage.database import Database
+from contrex_storage.scoring import running_counts
+
+
+def summarise_cycle(cycle: Cycle, primary: Bundle, db: Database) -> str:
+    intake, target = cycle.intake, primary.manifest.targets[primary.headline]
+    counts = running_counts(db, primary.name, target.flare_class, target.horizon_hours)
+    parts = [
+        _forecast(cycle.issue, cycle.time, primary)
+        if cycle.issue
+        else "This slot was forecast already",
+        f"{intake.records} new records, {intake.flares} flares, {cycle.settled} outcomes",
+        f"TSS {decimal(counts.tss)} (POD {decimal(counts.pod)}, FAR {decimal(counts.far)})"
+        if counts.events
+        else "TSS undefined",
+    ]
+    if intake.suspect_records:
+        parts.append(f"{intake.suspect_records} records set aside, as values jumped across patches")
+    return "; ".join(parts + [f"{name}: {error}" for name, error in intake.errors.items()])
+
+
+def _forecast(issue: Issue, now: int, primary: Bundle) -> str:
+    target = primary.manifest.targets[primary.headline]
+    probabilities, facts = issue.forecasts.probabilities[:, primary.headline], issue.facts
+    text = (
+        f"{target.flare_class}+ in {target.horizon_hours} h: "
+        f"disk {percent(probabilities[0])} ({issue.forecasts.basis[0]})"
+    )
+    if len(facts) > 1:
+        top = 1 + int(np.argmax(probabilities[1:]))
+        name = f"AR {facts.noaa_ars[top]}" if facts.noaa_ars[top] else f"HARP {facts.subject[top]}"
+        text += f", {name} {percent(probabilities[top])}, highest of {len(facts) - 1}"
+    if np.isfinite(facts.data_time[0]):
+        text += f"; data {format_duration(now - facts.data_time[0])} old"
+    return text

@@ -1,0 +1,53 @@
+"""The cycle on the real clients: what `run` repeats, and the demo drives with its own clock."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from contrex_daemon.cycle import Cycle, run_cycle
+from contrex_daemon.cycle.ingest import ingest
+from contrex_daemon.roster import load_models
+from contrex_daemon.settings import Settings
+from contrex_daemon.sources.base import Clock
+from contrex_daemon.sources.live import LiveSources, live_sources
+from contrex_daemon.sources.transport import Transport
+from contrex_model.bundle import Bundle
+from contrex_model.parameters import JSOC_KEYWORDS, PARAMETERS
+from contrex_model.records import Series
+from contrex_storage.database import Database, DatabaseKind, open_writer
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    settings: Settings
+    clock: Clock
+    models: Sequence[Bundle]
+    transport: Transport
+    sources: LiveSources
+    db: Database
+
+    def cycle(self) -> Cycle:
+        """Magnetograms are slow to fetch, so only a primary that requires them waits for them."""
+        segments = [self.sources.segments] if self.sources.segments else []
+        needed = self.models[0].lacks(JSOC_KEYWORDS)
+        before, after = (segments, []) if needed else ([], segments)
+        self.transport.begin_cycle(self.settings.cycle_seconds)
+        cycle = run_cycle(self.clock, [*self.sources.main, *before], self.models, self.db)
+        if after:
+            with self.db.transaction():
+                cycle.intake.errors.update(ingest(self.clock, after, self.db).errors)
+        return cycle
+
+
+def live_models(settings: Settings) -> list[Bundle]:
+    available = PARAMETERS if settings.lorentz else JSOC_KEYWORDS
+    return load_models(settings.models, available, "JSOC with --no-lorentz")
+
+
+@contextmanager
+def open_forecaster(settings: Settings, clock: Clock, kind: DatabaseKind) -> Iterator[Forecaster]:
+    models = live_models(settings)
+    transport = Transport(settings.request_seconds)
+    sources = live_sources(settings, clock, transport)
+    with open_writer(settings.db, kind, Series.LIVE) as db:
+        yield Forecaster(settings, clock, models, transport, sources, db)
