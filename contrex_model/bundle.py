@@ -11,7 +11,7 @@ import onnxruntime
 from pydantic import ValidationError
 
 from contrex_model.arrays import Floats
-from contrex_model.errors import BundleError
+from contrex_model.errors import BundleError, UsageError
 from contrex_model.manifest import (
     FORMAT_VERSION,
     M_IN_A_DAY,
@@ -123,6 +123,21 @@ class Bundle:
         graph = self.graphs["region", Basis.MAGNETIC_ONLY]
         missing = np.full(len(windows), np.nan)
         return graph.run(*graph.select(windows, {f.name: missing for f in graph.spec.features}))
+
+
+def check_replaceable(folder: Path) -> None:
+    """Refuse to put a bundle where it would destroy anything but another bundle."""
+    if not folder.exists():
+        return
+    if folder.is_dir():
+        own = {MANIFEST_FILE}
+        try:
+            own |= {spec.file_name for spec in _read_manifest(folder)[0].graphs}
+        except BundleError:
+            own.clear()
+        if all(path.name in own for path in folder.iterdir()):
+            return
+    raise UsageError(f"{folder} holds something other than a model bundle. Name a new folder.")
 
 
 def _read_manifest(folder: Path) -> tuple[Manifest, str]:

@@ -1,0 +1,54 @@
+"""Rows that one graph learns from, and how they are split for validation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from contrex_model.arrays import Bools, Floats, Ints
+
+FOLDS = 4
+_RUNS_PER_FOLD = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    time: Ints
+    group: Ints  # rows that depend on each other: a patch, or a week of the disk; in order of time
+    reference: Bools  # of the series that the model is calibrated for
+    windows: Floats  # [row, slot, parameter], raw
+    outcomes: Floats  # [row, target]: 1, 0 or NaN
+    flaring: Bools  # an M or X flare follows within a day
+    features: dict[str, Floats]
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, rows: Ints | Bools | slice) -> "Examples":
+        *columns, features = vars(self).values()
+        chosen = {name: values[rows] for name, values in features.items()}
+        return Examples(*(column[rows] for column in columns), features=chosen)  # type: ignore[misc]
+
+    @classmethod
+    def concat(cls, parts: Sequence["Examples"]) -> "Examples":
+        *columns, tables = zip(*(vars(part).values() for part in parts), strict=True)
+        features = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+        return cls(*map(np.concatenate, columns), features=features)  # type: ignore[misc]
+
+    def matrix(self, names: Sequence[str]) -> Floats:
+        columns = np.array([self.features[name] for name in names], np.float32)
+        return columns.reshape(len(names), len(self)).T
+
+    def named(self, *prefixes: str) -> list[str]:
+        return [name for name in self.features if name.startswith(prefixes)]
+
+    def flaring_groups(self) -> int:
+        return len(np.unique(self.group[self.flaring]))
+
+    def folds(self) -> Ints:
+        """Deal out runs of consecutive groups, so that each fold gets its share of the flares."""
+        flaring = np.unique(self.group[self.flaring])
+        if len(flaring) < 2:
+            flaring = np.unique(self.group)
+        run = max(1, len(flaring) // (FOLDS * _RUNS_PER_FOLD))
+        return np.searchsorted(flaring, self.group) // run % FOLDS

@@ -1,0 +1,96 @@
+"""Writing fitted models out as a bundle."""
+
+import hashlib
+import io
+import tempfile
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from contrex_model.arrays import Floats
+from contrex_model.bundle import MANIFEST_FILE, Bundle, check_replaceable
+from contrex_model.manifest import Basis, GraphSpec, InputSpec, Kind, Manifest
+from contrex_model.training.calibration import Fitted
+from contrex_model.training.model import Model
+from contrex_model.training.recipe import Recipe
+
+
+class _WithoutEmptyInputs(nn.Module):
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        probabilities: Tensor = self.model(inputs[0], inputs[-1])
+        return probabilities
+
+
+def export_graph(fitted: Fitted) -> bytes:
+    parts = zip(("window", "features"), fitted.model.inputs(fitted.examples[:1]), strict=True)
+    inputs = {name: part for name, part in parts if part.shape[-1]}
+    graph = io.BytesIO()
+    # The tracing exporter is deprecated, but takes milliseconds where its successor takes seconds
+    # a graph, and records no source paths.
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            _WithoutEmptyInputs(fitted.model).eval(),
+            tuple(inputs.values()),
+            graph,  # type: ignore[arg-type]
+            input_names=list(inputs),
+            output_names=["probabilities"],
+            dynamic_axes={name: {0: "batch"} for name in [*inputs, "probabilities"]},
+            opset_version=18,
+            dynamo=False,
+        )
+    return graph.getvalue()
+
+
+def describe_graph(
+    kind: Kind, basis: Basis, fitted: Fitted, graph: bytes, recipe: Recipe
+) -> GraphSpec:
+    model, examples, targets = fitted.model, fitted.examples, recipe.targets
+
+    def specs(names: Sequence[str], values: Floats) -> list[InputSpec]:
+        return [
+            _input_spec(name, values[..., column], values[examples.reference, ..., column])
+            for column, name in enumerate(names)
+        ]
+
+    return GraphSpec(
+        kind=kind,
+        basis=basis,
+        sha256=hashlib.sha256(graph).hexdigest(),
+        parameters=specs(recipe.parameters if model.takes_window else (), examples.windows),
+        features=specs(model.feature_names, examples.matrix(model.feature_names)),
+        thresholds=[fitted.threshold(index) for index in range(len(targets))],
+        validation={str(target): fitted.validation(index) for index, target in enumerate(targets)},
+    )
+
+
+def _input_spec(name: str, values: Floats, reference: Floats) -> InputSpec:
+    values, reference = (a[np.isfinite(a)] for a in (values, reference))
+    values = values if len(values) else np.zeros(1)
+    typical = np.median(reference if len(reference) else values)
+    return InputSpec(name=name, typical=typical, low=values.min(), high=values.max())
+
+
+def write_bundle(folder: Path, manifest: Manifest, graphs: Sequence[bytes]) -> Bundle:
+    """Build the bundle beside `folder`, and move it there only once it has been seen to load."""
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
+        new, old = Path(scratch, "new"), Path(scratch, "old")
+        new.mkdir()
+        for spec, graph in zip(manifest.graphs, graphs, strict=True):
+            (new / spec.file_name).write_bytes(graph)
+        (new / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=1) + "\n")
+        bundle = Bundle.load(new)
+        check_replaceable(folder)
+        if folder.exists():
+            folder.rename(old)
+        new.rename(folder)
+    return bundle

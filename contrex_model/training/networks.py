@@ -1,0 +1,120 @@
+"""The models of a region: CONTREX, and the downstream classifier that also sees features."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from contrex_model.arrays import Bools
+from contrex_model.training.contrex import ContrexClassifier
+from contrex_model.training.encoder import seeded
+from contrex_model.training.examples import Examples
+from contrex_model.training.model import Model
+from contrex_model.training.scaling import Standardiser, WindowScaler, constant
+
+_MEMBERS = 4
+_HIDDEN = 16
+_DROPOUT = 0.1
+_BATCH = 512
+_MAX_STEPS = 1000
+_ROWS_PER_STEP = 50
+_FLARING_DRAWS = 4
+
+
+class Contrex(Model):
+    """The paper's model: the encoder, and logistic regression on its embedding."""
+
+    def __init__(self, examples: Examples, required: Bools, classifier: ContrexClassifier) -> None:
+        super().__init__([], takes_window=True)
+        self.scale = WindowScaler(examples.windows, required)
+        classifier.fit(self.scale(torch.tensor(examples.windows)).numpy(), examples.flaring)
+        self.recurrent = classifier.encoder_.recurrent
+        # Two linear layers make one. Apart, they would cancel large terms in single precision.
+        weights = classifier.classifier_.coef_
+        matrix, bias = (p.detach().numpy() for p in classifier.encoder_.projection.parameters())
+        self.weights = constant((weights @ matrix).T)
+        self.bias = constant(weights @ bias + classifier.classifier_.intercept_)
+        self.requires_grad_(False)
+
+    def forward(self, window: Tensor, features: Tensor) -> Tensor:
+        return self.score(self.scale(window))
+
+    def score(self, scaled: Tensor) -> Tensor:
+        logits: Tensor = self.recurrent(scaled)[0][:, -1] @ self.weights + self.bias
+        return logits
+
+
+class Downstream(Model):
+    """An ensemble of small networks that learn all targets at once."""
+
+    def __init__(
+        self, examples: Examples, feature_names: Sequence[str], contrex: Contrex | None
+    ) -> None:
+        super().__init__(feature_names, takes_window=contrex is not None)
+        self.contrex = contrex
+        window, features = self.inputs(examples)
+        if contrex is not None:
+            means = contrex.scale(window).mean(dim=1).double().numpy()
+            covariance = means.T @ means / len(means) + 1e-3 * np.eye(means.shape[1])
+            self.whiten = constant(np.linalg.inv(np.linalg.cholesky(covariance)).T)
+        blocks = zip(window.split(4096), features.split(4096), strict=True)
+        columns = torch.cat([self.columns(*block) for block in blocks])
+        self.standardise = Standardiser(columns)
+        self.ensemble = _train(self.standardise(columns), examples)
+
+    def columns(self, window: Tensor, features: Tensor) -> Tensor:
+        if self.contrex is None:
+            return features
+        scaled = self.contrex.scale(window)
+        means = scaled.mean(dim=1)
+        # The parameters rise and fall together. Whitening brings out how each departs from the rest.
+        parts = [self.contrex.score(scaled), means, means @ self.whiten]
+        return torch.cat([*parts, features] if self.feature_names else parts, dim=1)
+
+    def forward(self, window: Tensor, features: Tensor) -> Tensor:
+        logits: Tensor = self.ensemble(self.standardise(self.columns(window, features)))
+        return logits.mean(dim=0)
+
+
+class _Ensemble(nn.Module):
+    """[batch, input] to [member, batch, target]."""
+
+    def __init__(self, inputs: int, base_rates: Tensor) -> None:
+        super().__init__()
+        self.first = nn.Parameter(torch.randn(_MEMBERS, inputs, _HIDDEN) / (3 * inputs) ** 0.5)
+        self.second = nn.Parameter(torch.randn(_MEMBERS, _HIDDEN, len(base_rates)) / _HIDDEN)
+        self.first_bias = nn.Parameter(torch.zeros(_MEMBERS, 1, _HIDDEN))
+        self.second_bias = nn.Parameter(base_rates.logit(1e-4).repeat(_MEMBERS, 1, 1))
+        self.other_series = nn.Parameter(torch.zeros(_MEMBERS, 1, _HIDDEN))
+
+    def forward(self, inputs: Tensor, other_series: Tensor | None = None) -> Tensor:
+        hidden = inputs @ self.first + self.first_bias
+        if other_series is not None:
+            hidden = hidden + other_series[:, None] * self.other_series
+        return nn.functional.silu(hidden) @ self.second + self.second_bias
+
+
+def _train(inputs: Tensor, examples: Examples) -> _Ensemble:
+    outcomes, other_series = torch.tensor(examples.outcomes), torch.tensor(~examples.reference)
+    # Rows with a flare teach the most, so they are drawn more often and weigh less.
+    draws = torch.where((outcomes > 0).any(dim=1), float(_FLARING_DRAWS), 1.0)
+    weights = ~outcomes.isnan() / draws[:, None]
+    steps = int(np.clip(len(examples) // _ROWS_PER_STEP, 100, _MAX_STEPS))
+    with seeded(0):
+        ensemble = _Ensemble(inputs.shape[1], outcomes.nanmean(dim=0).nan_to_num())
+        outcomes = outcomes.nan_to_num()
+        decayed = {"params": [ensemble.first, ensemble.second], "weight_decay": 1.0}
+        free = {"params": [ensemble.first_bias, ensemble.second_bias, ensemble.other_series]}
+        optimiser = torch.optim.AdamW([decayed, free], 0.01, weight_decay=0, fused=True)
+        schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
+        for rows in torch.multinomial(draws, steps * _BATCH, replacement=True).split(_BATCH):
+            logits = ensemble(nn.functional.dropout(inputs[rows], _DROPOUT), other_series[rows])
+            loss = nn.functional.binary_cross_entropy_with_logits(
+                logits, outcomes[rows].expand_as(logits), weights[rows]
+            )
+            optimiser.zero_grad()
+            torch.autograd.backward(loss)
+            optimiser.step()
+            schedule.step()
+    return ensemble.requires_grad_(False)

@@ -1,0 +1,29 @@
+"""What to train."""
+
+from dataclasses import dataclass
+
+from contrex_model.flares import FORECAST_CLASSES
+from contrex_model.manifest import M_IN_A_DAY, Target
+from contrex_model.parameters import CORE
+from contrex_model.times import NEVER
+from contrex_model.windows import HOUR_SLOTS
+
+ALL_TARGETS = tuple(
+    Target(flare_class=flare_class, horizon_hours=hours)
+    for flare_class in FORECAST_CLASSES
+    for hours in (24, 48, 72)
+)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str = "contrex"
+    parameters: tuple[str, ...] = CORE
+    window_slots: int = HOUR_SLOTS
+    until: int = NEVER
+    plain: bool = False  # the paper's model: windows alone, and logistic regression
+    classes_as_reported: bool = False
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        return (M_IN_A_DAY,) if self.plain else ALL_TARGETS

@@ -1,0 +1,71 @@
+"""Raw inputs to finite, scaled ones. These modules become the first part of every graph."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from contrex_model.arrays import Bools, Floats
+
+_CLIP = 6.0
+_FITTING_ROWS = 50_000
+
+
+def constant(values: object) -> nn.Parameter:
+    """Numbers that a module keeps and exports, and that no optimiser changes."""
+    return nn.Parameter(torch.tensor(np.asarray(values, np.float32)), requires_grad=False)
+
+
+class Standardiser(nn.Module):
+    """A z-score of each column. What is missing becomes the column's mean."""
+
+    def __init__(self, values: Tensor) -> None:
+        super().__init__()
+        centre = values.double().nanmean(dim=0).nan_to_num()
+        spread = (values - centre).square().nanmean(dim=0).sqrt()
+        self.centre = constant(centre)
+        # A column that never varied has taught nothing, and must not count when it does vary.
+        self.gain = constant(torch.where(spread > 1e-4, 1 / spread, 0.0))
+
+    def forward(self, values: Tensor) -> Tensor:
+        scores = (values - self.centre) * self.gain
+        return torch.where(scores.isnan(), 0.0, scores).clamp(-_CLIP, _CLIP)
+
+
+class WindowScaler(nn.Module):
+    """A signed logarithm and a z-score, both fitted over the training set.
+
+    A gap takes the mean of its window. An optional parameter that a window lacks altogether takes
+    the value that the required ones predict, so that it says nothing of its own.
+    """
+
+    def __init__(self, windows: Floats, required: Bools) -> None:
+        super().__init__()
+        windows = windows[:: 1 + len(windows) // _FITTING_ROWS]
+        sizes = (np.abs(column[np.abs(column) > 0]) for column in np.moveaxis(windows, 2, 0))
+        # The logarithm is linear below a parameter's unit, whatever the parameter is measured in.
+        self.unit = constant([np.percentile(size, 2) if len(size) else 1 for size in sizes])
+        means = self._logs(torch.tensor(windows)).nanmean(dim=1)
+        self.standardise = Standardiser(means)
+
+        self.guess: nn.Parameter | None = None
+        if not required.all():
+            scores, known = self.standardise(means).numpy(), ~means.isnan().numpy()
+            guess = np.zeros((len(required), len(required)))
+            for column in np.flatnonzero(~required):
+                rows = scores[known[:, column]]
+                guess[required, column] = np.linalg.lstsq(rows[:, required], rows[:, column])[0]
+            self.guess = constant(guess)
+
+    def forward(self, windows: Tensor) -> Tensor:
+        logs = self._logs(windows)
+        gaps = logs.isnan()
+        counts = (~gaps).float().sum(dim=1, keepdim=True)
+        means = torch.where(gaps, 0.0, logs).sum(dim=1, keepdim=True) / counts
+        scores: Tensor = self.standardise(torch.where(gaps, means, logs))
+        if self.guess is None:
+            return scores
+        return torch.where(counts == 0, scores @ self.guess, scores)
+
+    def _logs(self, windows: Tensor) -> Tensor:
+        ratios = (windows / self.unit).clamp(-1e30, 1e30)
+        return ratios.sign() * (1 + ratios.abs()).log()

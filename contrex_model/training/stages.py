@@ -1,0 +1,108 @@
+"""Fitting and validating the graphs of a bundle, from examples."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from contrex_model.arrays import Bools
+from contrex_model.manifest import Basis, Target
+from contrex_model.training.calibration import Fitted, calibrate
+from contrex_model.training.contrex import ContrexClassifier
+from contrex_model.training.examples import FOLDS, Examples
+from contrex_model.training.linear import AnyRegion, Logistic
+from contrex_model.training.model import Model
+from contrex_model.training.networks import Contrex, Downstream
+from contrex_model.training.recipe import Recipe
+
+Advance = Callable[[], object]
+# Fits a model on all folds but the one given; FOLDS leaves none out.
+Fit = Callable[[Examples, int], Model]
+
+_MAGNETIC = ("change_", "age_", "number_")
+_HISTORY = ("number_", "region_", "disk_rate_")
+_DISK_HISTORY = ("disk_C_24h", "disk_size_24h", "disk_size_96h", "disk_rate_M")
+
+
+def cross_fit(
+    fit: Fit,
+    examples: Examples,
+    targets: Sequence[Target],
+    advance: Advance,
+    *,
+    rescale: bool = True,
+) -> Fitted:
+    """Fit on everything, and calibrate on what models fitted without each fold said of it."""
+    folds = examples.folds()
+    logits = np.empty(examples.outcomes.shape, np.float32)
+    for fold in range(FOLDS):
+        if (held_out := folds == fold).any():
+            logits[held_out] = fit(examples[~held_out], fold).predict(examples[held_out])
+        advance()
+    model = fit(examples, FOLDS)
+    advance()
+    return calibrate(model, targets, examples, logits, rescale=rescale)
+
+
+def contrex_classifier(rows: int, *, plain: bool) -> ContrexClassifier:
+    """The paper's network, or a narrower one that a cycle can afford to explain."""
+    return ContrexClassifier(
+        hidden_size=128 if plain else 16,
+        epochs=20,
+        batch_size=64 if plain else 256,
+        windows_per_epoch=min(rows, 4096),
+        decay=True,
+        max_candidates=min(rows // 20 + 1, 2000),
+        max_downstream=4000,
+    )
+
+
+def fit_magnetic(
+    examples: Examples, recipe: Recipe, required: Bools, advance: Advance
+) -> dict[Basis, Fitted]:
+    encoders: dict[int, Contrex] = {}
+
+    def contrex(rows: Examples, fold: int) -> Contrex:
+        if fold not in encoders:
+            classifier = contrex_classifier(len(rows), plain=recipe.plain)
+            encoders[fold] = Contrex(rows, required, classifier)
+        return encoders[fold]
+
+    def downstream(prefixes: Sequence[str], rows: Examples, fold: int) -> Model:
+        return Downstream(rows, rows.named(*prefixes), contrex(rows, fold))
+
+    fits: dict[Basis, Fit] = {
+        Basis.FULL: partial(downstream, _MAGNETIC + _HISTORY),
+        Basis.MAGNETIC_ONLY: partial(downstream, _MAGNETIC),
+    }
+    if recipe.plain:
+        fits = {Basis.MAGNETIC_ONLY: contrex}
+    return {basis: cross_fit(fit, examples, recipe.targets, advance) for basis, fit in fits.items()}
+
+
+def fit_region_fallbacks(
+    examples: Examples, targets: Sequence[Target], advance: Advance
+) -> dict[Basis, Fitted]:
+    fits: dict[Basis, Fit] = {
+        Basis.HISTORY_ONLY: lambda rows, _: Downstream(rows, rows.named(*_HISTORY), None),
+        Basis.CLIMATOLOGY: lambda rows, _: Logistic(rows, targets, lambda _: ["number_count"]),
+    }
+    return {basis: cross_fit(fit, examples, targets, advance) for basis, fit in fits.items()}
+
+
+def disk_inputs(basis: Basis, target: Target) -> Sequence[str]:
+    return {
+        Basis.FULL: [f"expected_{target}", *_DISK_HISTORY],
+        Basis.MAGNETIC_ONLY: [f"expected_{target}"],
+        Basis.HISTORY_ONLY: _DISK_HISTORY,
+        Basis.CLIMATOLOGY: ["disk_rate_C", "disk_rate_M"],
+    }[basis]
+
+
+def fit_disk(examples: Examples, basis: Basis, recipe: Recipe, advance: Advance) -> Fitted:
+    def fit(rows: Examples, fold: int) -> Model:
+        if recipe.plain:
+            return AnyRegion(recipe.targets)
+        return Logistic(rows, recipe.targets, partial(disk_inputs, basis))
+
+    return cross_fit(fit, examples, recipe.targets, advance, rescale=not recipe.plain)
