@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,11 @@ from contrex_model.times import NEVER
 _MISSING = pa.array(sorted(MISSING))
 # Numbers in which the mark can only be the decimal one. "1,234" is neither.
 _DECIMAL = r"^[-+]?(0?{0}\d+|\d+{0}(\d\d?|\d{{4,}})|\d{{4,}}{0}\d+|\d+{0}\d+[eE][-+]?\d+)$"
+_ONE_MARK = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
+# Thousands, shown to be so by a second group or by the other mark.
+_GROUPED = re.compile(
+    r"[-+]?\d{1,3}(?P<group>[,.])\d{3}(?=[,.])((?P=group)\d{3})*((?!(?P=group))[,.]\d+)?"
+)
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,7 @@ class Cells:
         converted: NDArray[Any] = np.fromiter(results, dtype, len(results))[codes]
         return converted
 
-    def numbers(self, name: str) -> Floats:
+    def numbers(self, name: str, *, whole: bool = False) -> Floats:
         """NaN where the column or the value is missing, or the value is infinite."""
         if name not in self:
             return np.full(len(self), np.nan)
@@ -76,7 +81,7 @@ class Cells:
         try:
             values = column.cast(pa.float64()).to_numpy(zero_copy_only=False)
         except pa.ArrowInvalid:
-            values = self.convert(name, self._read_number, np.float64)
+            values = self.convert(name, partial(self._read_number, whole=whole), np.float64)
         return np.where(np.isfinite(values), values, np.nan)
 
     def times(self, name: str) -> Ints:
@@ -124,17 +129,18 @@ class Cells:
             return NO_TIME
         return read_time(text, self._date_order if YEAR_LAST.fullmatch(text) else None)
 
-    def _read_number(self, text: str) -> float:
+    def _read_number(self, text: str, whole: bool) -> float:
         if is_missing(text):
             return np.nan
         text = re.sub(r"[\s'’]", "", text).replace("−", "-")
-        if "," in text or (self._decimal_mark == "," and "." in text):
-            if self._decimal_mark is None:
-                raise ValueError("has a comma that may mark decimals or thousands. Use a point")
-            group = "," if self._decimal_mark == "." else "."
-            if re.fullmatch(rf"[-+]?\d{{1,3}}(\{group}\d{{3}})+(\{self._decimal_mark}\d*)?", text):
-                text = text.replace(group, "")
-            text = text.replace(self._decimal_mark, ".")
+        if grouped := _GROUPED.fullmatch(text):
+            text = text.replace(grouped["group"], "").replace(",", ".")
+        elif _ONE_MARK.fullmatch(text) and (self._decimal_mark or ".") not in text:
+            if not whole:
+                raise ValueError("has a mark that may be for decimals or for thousands")
+            text = text.replace(",", "").replace(".", "")
+        else:
+            text = text.replace(",", ".")
         try:
             return float(text)
         except ValueError:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from contrex_model.datasets.spellings import is_missing
@@ -52,12 +53,18 @@ def time_in(row: Row, key: str) -> int:
 
 
 def optional_time_in(row: Row, key: str) -> int:
-    if row[key] is None or is_missing(row[key]):
+    return NO_TIME if row[key] is None else _iso_time(row[key])
+
+
+# A feed repeats most of its times from one cycle to the next.
+@lru_cache(maxsize=16_384)
+def _iso_time(text: str) -> int:
+    if is_missing(text):
         return NO_TIME
-    moment = datetime.fromisoformat(row[key])
+    moment = datetime.fromisoformat(text)
     seconds = int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
     if not 0 < seconds < NEVER:
-        raise ValueError(f"{key} is {row[key]}")
+        raise ValueError(f"{text} is outside the years 1970 to 2241")
     return seconds
 
 

@@ -28,7 +28,7 @@ SHARP_TABLE = Layout(
     },
     required=("HARPNUM", "T_REC"),
     advice="Add HARPNUM and T_REC to the query's keys.",
-    max_bytes=8_000_000_000,
+    max_bytes=2_000_000_000,
     max_rows=20_000_000,
 )
 _MAX_HARPNUM = 10**7
@@ -67,7 +67,7 @@ def read_sharp(path: Path, series: Series | None = None) -> SharpTable:
 
 def records_from(cells: Cells) -> Records:
     """Convert columns with JSOC's names, keeping the order of the rows."""
-    harpnum = cells.numbers("HARPNUM")
+    harpnum = cells.numbers("HARPNUM", whole=True)
     whole = (harpnum > 0) & (harpnum < _MAX_HARPNUM) & (harpnum == harpnum.round())
     cells.require("HARPNUM", whole, "is not a HARP number")
     t_rec = _slots(cells)

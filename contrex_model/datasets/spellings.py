@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Literal
 
 from contrex_model.flares import CLASS_FLUX, NO_REGION
@@ -99,22 +100,29 @@ def _split_date(text: str, order: DateOrder | None) -> tuple[int, int, int, str]
     raise ValueError("is not a date and time. Write it like 2024-05-10 06:24")
 
 
+@lru_cache(maxsize=1024)
 def read_class(text: str) -> tuple[str, float]:
     """A GOES class as it is usually spelt, and its peak flux in W/m²."""
     match = re.fullmatch(r"([ABCMX]) ?(?:(\d\d?)(?:[.,](\d{0,9}))?)?\+?", text.strip().upper())
     if not match:
         raise ValueError("is not a GOES class such as M1.6")
     whole, decimals = int(match[2] or 1), match[3] or "0"
-    return f"{match[1]}{whole}.{decimals[0]}", CLASS_FLUX[match[1]] * float(f"{whole}.{decimals}")
+    # SWPC has reported an "M0.9". A flare counts as the letter that it was given.
+    multiple = max(float(f"{whole}.{decimals}"), 1)
+    return f"{match[1]}{whole}.{decimals[0]}", CLASS_FLUX[match[1]] * multiple
 
 
 def read_regions(text: str) -> list[int]:
     """The NOAA numbers in a cell, as written there: they may lack their first digit."""
     if is_missing(text):
         return []
+    if grouped := re.fullmatch(r"([12]\d)[,.\s'’](\d{3})(?:[.,]0+)?", text):
+        return [int(grouped[1] + grouped[2])]
+    if re.fullmatch(r"\d\.\d{4}0*[eE]\+0[0-4]", text):
+        return [round(float(text))]
     bare = re.sub(r"NOAA|AR|[\[\](){}'\"]|\.0+\b", " ", text.upper())
     words = [word for word in re.split(r"[\s,;|/+&]+", bare) if word.strip("0")]
-    # In a list, a short number is more likely half of "13,664".
+    # In a list, a short number is more likely a piece of a mangled one.
     shortest = 4 if len(words) > 1 else 1
     if not all(re.fullmatch(rf"[0-9]{{{shortest},5}}", word) for word in words):
         raise ValueError("is not a NOAA region number such as 13664, or a list of them")

@@ -21,7 +21,7 @@ from contrex_model.swpc import SwpcForecasts
 from contrex_model.times import DAY
 
 _COLUMN_CLASSES = {"p_c_plus": "C", "p_m_plus": "M", "p_x": "X"}
-_SWPC_METHODS = {"", "NOAA_1", "NOAA", "SWPC"}
+_SWPC_METHODS = {"NOAA_1", "NOAA", "SWPC"}
 
 FORECAST_TABLE = Layout(
     names={
@@ -62,11 +62,17 @@ def _read_file(path: Path) -> SwpcForecasts:
 
 def _from_table(cells: Cells) -> SwpcForecasts:
     by_swpc = cells.convert("method", lambda text: text.upper() in _SWPC_METHODS, bool)
+    by_swpc |= "method" not in cells
     valid_from, issued = cells.times("valid_from"), cells.times("issued")
     cells.require("valid_from", ~by_swpc | (valid_from != NO_TIME), "is missing")
     issued = np.where(issued == NO_TIME, valid_from - DAY + ISSUE_HOUR, issued)
     written = cells.convert("noaa_ar", lambda text: [*read_regions(text), NO_REGION][0])
     regions = np.array(list(map(full_region, written, valid_from.tolist())), np.int64)
+    if "method" not in cells and len(set(zip(valid_from, regions, strict=True))) < len(cells):
+        raise InputError(
+            f"{cells.origin} has several forecasts for one day and region, and no method column"
+            " to say which are SWPC's (NOAA_1)."
+        )
     parts = []
     for name, flare_class in _COLUMN_CLASSES.items():
         probability = cells.numbers(name)

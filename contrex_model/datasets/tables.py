@@ -1,10 +1,11 @@
 """Find the wanted columns in a CSV or Parquet file, however it was saved."""
 
+import codecs
 import csv
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,11 @@ def read_cells(path: Path, layout: Layout) -> Cells:
 def check_size(path: Path, max_bytes: int) -> None:
     if not path.is_file():
         raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
-    if path.stat().st_size > max_bytes:
+    _check_bytes(path, path.stat().st_size, max_bytes)
+
+
+def _check_bytes(path: Path, size: int, max_bytes: int) -> None:
+    if size > max_bytes:
         raise InputError(f"{path} is larger than the limit of {max_bytes / 1e6:,.0f} MB.")
 
 
@@ -132,28 +137,22 @@ def _read_csv(path: Path, layout: Layout) -> Any:
             ragged.append(row)
         return "error" if ragged else "skip"
 
-    batches, count = [], 0
     try:
-        with pa.input_stream(path) as stream:
-            stream.read(offset)
-            # The header is read again, so that a table without rows is still a table.
-            for batch in pyarrow.csv.open_csv(
-                stream,
-                pyarrow.csv.ReadOptions(
-                    column_names=[str(place) for place in range(len(header))], use_threads=False
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=separator,
-                    newlines_in_values=True,
-                    invalid_row_handler=skip_blank_or_comment,
-                ),
-                pyarrow.csv.ConvertOptions(
-                    include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string())
-                ),
-            ):
-                batches.append(batch)
-                count += len(batch)
-                _check_rows(path, count - 1, layout)
+        # The header is read again, so that a table without rows is still a table.
+        table = pyarrow.csv.read_csv(
+            _utf8_from(offset, path, layout.max_bytes),
+            pyarrow.csv.ReadOptions(
+                column_names=[str(place) for place in range(len(header))], use_threads=False
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=True,
+                invalid_row_handler=skip_blank_or_comment,
+            ),
+            pyarrow.csv.ConvertOptions(
+                include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string())
+            ),
+        )
     except pa.ArrowInvalid:
         if not ragged:
             raise
@@ -161,8 +160,20 @@ def _read_csv(path: Path, layout: Layout) -> Any:
             f"{path} has a row of {ragged[0].actual_columns} cells under a header of {len(header)}:"
             f" {ragged[0].text[:80]!r}. Is the file cut off, or a list of regions not in quotes?"
         ) from None
-    table = pa.Table.from_batches(batches).rename_columns(list(places))
-    return _without_filler(table, layout.required[0])
+    _check_rows(path, len(table) - 1, layout)
+    return _without_filler(table.rename_columns(list(places)), layout.required[0])
+
+
+def _utf8_from(offset: int, path: Path, max_bytes: int) -> Any:
+    """The file, unpacked if need be. A stray byte in a column that is not read does no harm."""
+    buffer = pa.BufferOutputStream()
+    with pa.input_stream(path) as stream:
+        stream.read(offset)
+        blocks = iter(partial(stream.read, 2**22), b"")
+        for text in codecs.iterdecode(blocks, "utf-8-sig", errors="replace"):
+            buffer.write(text.encode())
+            _check_bytes(path, buffer.tell(), max_bytes)
+    return buffer.getvalue()
 
 
 def _possible_headers(head: bytes) -> Iterator[tuple[list[str], str, int]]:

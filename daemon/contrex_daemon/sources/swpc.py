@@ -77,7 +77,8 @@ class _Feed(ServiceSource):
 
     def _deliveries(self, now: int, holdings: Holdings) -> Iterator[Delivery]:
         body = self._transport.get(self._url + self._path).body
-        state = (body, (now - swpc_feeds.ISSUE_HOUR) // DAY)
+        # Also every six hours, in case the cycle that took it could not commit.
+        state = (body, (now - swpc_feeds.ISSUE_HOUR) // (6 * HOUR))
         if state != self._delivered:
             yield from self._parse(body, self._clock())
             self._delivered = state

@@ -1,0 +1,68 @@
+"""SHARP records from JSOC, as a Parquet file a day."""
+
+import io
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet
+
+from contrex_daemon.fetch.saving import OnProgress, days_between, resumable, save
+from contrex_daemon.sources.jsoc import FIRST_RECORD
+from contrex_daemon.sources.jsoc_client import JsocClient
+from contrex_model.datasets.sharp_tables import each_once, records_from
+from contrex_model.errors import UsageError
+from contrex_model.parameters import JSOC_KEYWORDS, columns_of
+from contrex_model.records import NO_QUALITY, Records, Series
+from contrex_model.times import DAY, format_date
+
+# Until then a day can still gain records. A definitive patch appears only after it has set.
+_COMPLETE_AFTER = {Series.LIVE: 3 * DAY, Series.DEFINITIVE: 60 * DAY}
+
+
+def fetch_sharp(
+    client: JsocClient,
+    series: Series,
+    span: tuple[int, int],
+    folder: Path,
+    now: int,
+    on_progress: OnProgress,
+) -> tuple[int, list[int]]:
+    """Return how many days the folder has of the span, and the days for which JSOC had nothing."""
+    days = days_between(*span, FIRST_RECORD, now)
+    for other in set(Series) - {series}:
+        if any(folder.glob(f"{other.name.lower()}-*.parquet")):
+            raise UsageError(f"{folder} holds {other.name.lower()} records. Use another folder.")
+    empty = []
+    for done, day in enumerate(days, 1):
+        complete = folder / f"{series.name.lower()}-{format_date(day)}.parquet"
+        unfinished = complete.with_suffix(".unfinished.parquet")
+        if not complete.exists():
+            with resumable(f"JSOC, {format_date(day)}"):
+                records = each_once(records_from(client.query(series, day, day + DAY)))
+            if len(records):
+                is_complete = now - day >= _COMPLETE_AFTER[series]
+                save(complete if is_complete else unfinished, _as_parquet(records, series))
+            elif not unfinished.exists():
+                empty.append(day)
+        if complete.exists():
+            unfinished.unlink(missing_ok=True)
+        on_progress(done, len(days))
+    return len(days) - len(empty), empty
+
+
+def _as_parquet(records: Records, series: Series) -> bytes:
+    keywords = records.values[:, columns_of(JSOC_KEYWORDS)].T
+    table = pa.table(
+        {
+            "SERIES": [str(series)] * len(records),
+            "HARPNUM": records.harpnum,
+            "T_REC": records.t_rec.astype("datetime64[s]"),
+            "QUALITY": pa.array(records.quality, mask=records.quality == NO_QUALITY),
+            "NOAA_ARS": pa.array(records.noaa_ars, pa.string(), mask=records.noaa_ars == ""),
+            "LAT_FWT": records.latitude,
+            "LON_FWT": records.longitude,
+            **dict(zip(JSOC_KEYWORDS, keywords, strict=True)),
+        }
+    )
+    pyarrow.parquet.write_table(table, file := io.BytesIO())
+    return file.getvalue()

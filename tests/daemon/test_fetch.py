@@ -1,0 +1,167 @@
+import gzip
+import random
+import re
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from contrex_daemon.cli.main import app
+from contrex_daemon.fetch import swan_sf
+from contrex_daemon.simulator import Fault, SimulatedServices
+from contrex_model.datasets.flare_lists import read_flares
+from contrex_model.datasets.sharp_tables import read_sharp
+from contrex_model.errors import ContrexError, UsageError
+from contrex_model.flares import Flares
+from contrex_model.records import Series
+from contrex_model.spans import Spans
+from contrex_model.times import DAY, parse_time
+from tests.daemon.sources.loopback import serving
+
+NOW = parse_time("2025-03-10T12:00")
+SPAN = ("--start", "2024-12-30", "--end", "2025-01-02")
+SECONDS = (parse_time(SPAN[1]), parse_time(SPAN[3]))
+ARCHIVE = gzip.compress(random.Random(0).randbytes(5000))
+
+
+@pytest.fixture
+def services(monkeypatch):
+    monkeypatch.setattr("contrex_daemon.cli.commands.fetch.time", lambda: NOW)
+    with SimulatedServices(lambda: NOW) as services:
+        for name, url in services.urls.items():
+            monkeypatch.setenv(f"CONTREX_{name.upper()}", url)
+        yield services
+
+
+def fetch(*arguments):
+    result = CliRunner().invoke(app, ["fetch", *map(str, arguments)], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+def test_fetched_records_read_back_as_the_sun_had_them(services, tmp_path):
+    assert "for 3 of 3 days" in fetch("sharp", tmp_path, *SPAN)
+    table, truth = read_sharp(tmp_path), services.sun.records(*SECONDS)
+    assert table.series is Series.LIVE
+    for name in ("harpnum", "t_rec", "known_at", "quality", "noaa_ars"):
+        assert getattr(table.records, name).tolist() == getattr(truth, name).tolist()
+    np.testing.assert_allclose(table.records.values, truth.values, rtol=1e-6)
+
+
+def test_a_stopped_fetch_keeps_its_days_and_resumes(services, tmp_path):
+    fetch("sharp", tmp_path, *SPAN[:3], "2024-12-31")
+    services.faults["jsoc"] = Fault.STOP
+    with pytest.raises(ContrexError, match=r"2024-12-31: .*STOP.*again in a few hours"):
+        fetch("sharp", tmp_path, *SPAN)
+    services.faults.clear()
+    services.requests.clear()
+    fetch("sharp", tmp_path, *SPAN)
+    assert services.requests["jsoc"] == 2
+
+
+def test_days_that_can_still_grow_or_came_back_empty_are_fetched_again(services, tmp_path):
+    services.faults["jsoc"] = Fault.EMPTY
+    with pytest.raises(ContrexError, match="for any of these days"):
+        fetch("sharp", tmp_path, "--start", "2025-03-06")
+    services.faults.clear()
+    fetch("sharp", tmp_path, "--start", "2025-03-06")
+    services.requests.clear()
+    assert "for 5 of 5 days" in fetch("sharp", tmp_path, "--start", "2025-03-06")
+    assert services.requests["jsoc"] == 3
+
+
+def test_the_two_series_are_never_saved_together(services, tmp_path):
+    fetch("sharp", tmp_path, *SPAN, "--series", "definitive")
+    assert read_sharp(tmp_path).series is Series.DEFINITIVE
+    with pytest.raises(UsageError, match="holds definitive records"):
+        fetch("sharp", tmp_path, *SPAN)
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [("2025-01-02", "2025-01-01"), ("2030-01-01", "2030-01-02"), ("1990-01-01", "1990-01-02")],
+)
+def test_a_span_with_nothing_in_it_is_wrong_usage(services, tmp_path, start, end):
+    with pytest.raises(UsageError):
+        fetch("flares", tmp_path, "--start", start, "--end", end)
+    assert not services.requests
+
+
+def test_fetched_flares_read_back_with_their_cover_and_are_fetched_once(services, tmp_path):
+    fetch("flares", tmp_path, *SPAN)
+    fetch("flares", tmp_path, *SPAN)
+    assert services.requests["swpc"] == 3
+    reports = read_flares(tmp_path)
+    assert Spans.union((r.start, r.end) for r in reports).rows() == [SECONDS]
+    flares, truth = Flares.concat([r.flares for r in reports]), services.sun.flares(*SECONDS)
+    assert [row[:7] for row in flares.rows()] == [row[:7] for row in truth.rows()] != []
+
+
+def test_days_not_yet_in_the_archive_come_from_the_feed(services, tmp_path):
+    assert "for 5 of 5 days" in fetch("flares", tmp_path, "--start", "2025-03-06")
+    covered = Spans.union((r.start, r.end) for r in read_flares(tmp_path))
+    assert covered.gaps(NOW - 4 * DAY, NOW - DAY // 6) == []
+
+
+def test_a_day_that_the_archive_lacks_is_named_and_stays_uncovered(services, tmp_path):
+    fetch("flares", tmp_path, *SPAN[:3], "2025-01-01")
+    services.faults["archive"] = Fault.HTML
+    assert "had none for 2025-01-01." in fetch("flares", tmp_path, *SPAN)
+    assert read_flares(tmp_path)[-1].end == parse_time("2025-01-01")
+
+
+class Dataverse:
+    """Redirects to its storage, which serves ranges."""
+
+    def __init__(self):
+        self.archive, self.ranges_left, self.honours_ranges, self.sent = ARCHIVE, 1000, True, 0
+
+    def __call__(self, request):
+        if match := re.search(r"persistentId=doi:10.7910/DVN/EBCFKM/(\w+)$", request.path):
+            return 303, {"Location": f"/storage/{match[1]}"}, b""
+        if not self.honours_ranges:
+            return 200, {}, self.archive[:100]
+        if not self.ranges_left:
+            return 403, {}, b""
+        first, last = map(int, re.findall(r"\d+", request.headers["Range"]))
+        body = self.archive[first : last + 1]
+        self.ranges_left -= 1
+        self.sent += len(body)
+        extent = f"bytes {first}-{first + len(body) - 1}/{len(self.archive)}"
+        return 206, {"Content-Range": extent}, body
+
+
+@pytest.fixture
+def dataverse(monkeypatch):
+    monkeypatch.setattr(swan_sf, "RANGE_BYTES", 2000)
+    with serving(dataverse := Dataverse()) as url:
+        monkeypatch.setenv("CONTREX_DATAVERSE_URL", url)
+        yield dataverse
+
+
+def test_swan_sf_resumes_where_it_was_cut_off(dataverse, tmp_path):
+    dataverse.ranges_left = 4
+    with pytest.raises(ContrexError, match=r"partition2_instances\.tar\.gz: HTTP 403"):
+        fetch("swan-sf", tmp_path)
+    assert [path.name for path in tmp_path.glob("p*")] == ["partition1_instances.tar.gz"]
+    dataverse.ranges_left = 1000
+    fetch("swan-sf", tmp_path)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [ARCHIVE] * 5
+    assert dataverse.sent < 5 * len(ARCHIVE) + 20
+
+
+def test_an_archive_that_changed_between_attempts_is_not_kept(dataverse, tmp_path):
+    dataverse.ranges_left = 1
+    with pytest.raises(ContrexError, match="HTTP 403"):
+        fetch("swan-sf", tmp_path, "--partition", 3)
+    dataverse.archive, dataverse.ranges_left = gzip.compress(random.randbytes(5000)), 1000
+    with pytest.raises(ContrexError, match="arrived damaged"):
+        fetch("swan-sf", tmp_path, "--partition", 3)
+    fetch("swan-sf", tmp_path, "--partition", 3)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [dataverse.archive]
+
+
+def test_a_server_that_ignores_ranges_is_reported(dataverse, tmp_path):
+    dataverse.honours_ranges = False
+    with pytest.raises(ContrexError, match="did not send the range"):
+        fetch("swan-sf", tmp_path)
