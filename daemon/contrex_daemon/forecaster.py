@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from contrex_daemon.cycle import Cycle, run_cycle
-from contrex_daemon.cycle.ingest import ingest
+from contrex_daemon.cycle.ingest import poll_sources
 from contrex_daemon.roster import load_models
 from contrex_daemon.settings import Settings
 from contrex_daemon.sources.base import Clock
@@ -35,7 +35,7 @@ class Forecaster:
         cycle = run_cycle(self.clock, [*self.sources.main, *before], self.models, self.db)
         if after:
             with self.db.transaction():
-                cycle.intake.errors.update(ingest(self.clock, after, self.db).errors)
+                cycle.intake.errors.update(poll_sources(self.clock, after, self.db).errors)
         return cycle
 
 

@@ -35,6 +35,7 @@ def set_aside_future(db: Database, now: int) -> int:
         "DELETE FROM source_states WHERE since > ?1",
         "UPDATE source_states SET checked_at = ?1, paused_until = 0 WHERE checked_at > ?1",
     )
+    db.remembered.clear()
     for statement in statements:
         db.execute(statement, (now,))
     # JSOC's empty answers about the future covered nothing.

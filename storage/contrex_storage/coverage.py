@@ -20,6 +20,6 @@ def add_coverage(db: Database, scope: Scope, start: int, end: int) -> list[tuple
         'DELETE FROM coverage WHERE scope = ? AND start <= ? AND "end" >= ? RETURNING start, "end"',
         (scope, end, start),
     )
-    merged = Spans.union([*map(tuple, touched), (start, end)])
+    merged = Spans.union([*touched, (start, end)])
     db.execute_many("INSERT INTO coverage VALUES (?, ?, ?)", [(scope, *s) for s in merged.rows()])
-    return Spans.union(map(tuple, touched)).gaps(start, end)
+    return Spans.union(touched).gaps(start, end)

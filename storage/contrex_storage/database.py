@@ -3,21 +3,20 @@
 import fcntl
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-
-from sqlalchemy import NullPool, create_engine, event
-from sqlalchemy.engine import ExceptionContext
 
 from contrex_model.errors import ContrexError
 
 APPLICATION_ID = 0x43545258  # "CTRX"
 SCHEMA_REVISION = "0001"
 BUSY_SECONDS = 10
+_BATCH_ROWS = 10_000
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -45,45 +44,45 @@ class Database:
 
     def __init__(self, path: Path, *, writable: bool) -> None:
         self.path = path
+        # Results that their writer keeps true. A rollback forgets them.
+        self.remembered: dict[str, Any] = {}
         self._begin = "BEGIN IMMEDIATE" if writable else "BEGIN"
+        self._explained = _Explained(path)
         uri = f"{path.resolve().as_uri()}?mode={'rwc' if writable else 'ro'}"
+        with self._explained:
+            self.connection = sqlite3.connect(
+                uri, BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+            )
 
-        def connect() -> sqlite3.Connection:
-            self._sqlite = sqlite3.connect(uri, BUSY_SECONDS, uri=True, check_same_thread=False)
-            return self._sqlite
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        """All rows of a query, as plain tuples."""
+        with self._explained:
+            return self.connection.execute(sql, parameters).fetchall()
 
-        engine = create_engine(
-            "sqlite://", creator=connect, poolclass=NullPool, isolation_level="AUTOCOMMIT"
-        )
-        event.listen(engine, "handle_error", self._explain)
-        self.connection = engine.connect()
-
-    def rows(self, sql: str, parameters: Parameters = ()) -> Sequence[Any]:
-        """All rows of a query, as named tuples."""
-        return self.connection.exec_driver_sql(sql, _one(parameters)).fetchall()
-
-    def stream(
-        self, sql: str, parameters: Parameters = (), size: int = 10_000
-    ) -> Iterator[Sequence[Any]]:
+    def stream(self, sql: str, parameters: Parameters = ()) -> Iterator[list[Any]]:
         """The rows of a query in batches, in constant memory."""
-        return self.connection.exec_driver_sql(sql, _one(parameters)).partitions(size)
+        with self._explained:
+            cursor = self.connection.execute(sql, parameters)
+            yield from iter(lambda: cursor.fetchmany(_BATCH_ROWS), [])
 
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
         """The first column of the first row, or None."""
-        return self.connection.exec_driver_sql(sql, _one(parameters)).scalar()
+        rows = self.rows(sql, parameters)
+        return rows[0][0] if rows else None
 
     def execute(self, sql: str, parameters: Parameters = ()) -> int:
         """Run a statement, and return how many rows it changed."""
-        return self.connection.exec_driver_sql(sql, _one(parameters)).rowcount
+        with self._explained:
+            return self.connection.execute(sql, parameters).rowcount
 
-    def execute_many(self, sql: str, rows: Sequence[tuple[Any, ...]]) -> None:
-        if rows:
-            self.connection.exec_driver_sql(sql, list(rows))
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> int:
+        with self._explained:
+            return self.connection.executemany(sql, rows).rowcount
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing for a writer, one snapshot for a reader. An inner one joins the outer."""
-        if self._sqlite.in_transaction:
+        if self.connection.in_transaction:
             yield
             return
         self.execute(self._begin)
@@ -91,7 +90,8 @@ class Database:
             yield
             self.execute("COMMIT")
         except BaseException:
-            self._sqlite.rollback()
+            self.remembered.clear()
+            self.connection.rollback()
             raise
 
     @cached_property
@@ -115,13 +115,20 @@ class Database:
     def close(self) -> None:
         self.connection.close()
 
-    def _explain(self, context: ExceptionContext) -> None:
-        # SQLAlchemy would drop the connection on an interrupt, before the rollback and clean close.
-        context.is_disconnect = False
-        error = context.original_exception
-        if type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError):
+
+@dataclass(frozen=True)
+class _Explained:
+    """Turns SQLite's complaints about the file or the machine into a StorageError with advice."""
+
+    path: Path
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: type | None, error: BaseException | None, _: object) -> None:
+        if kind in (sqlite3.OperationalError, sqlite3.DatabaseError):
             advice = _ADVICE.get(getattr(error, "sqlite_errorname", ""), "")
-            raise StorageError(f"{self.path}: {error}. {advice}".rstrip())
+            raise StorageError(f"{self.path}: {error}. {advice}".rstrip()) from error
 
 
 @contextmanager
@@ -152,6 +159,8 @@ def open_writer(path: Path, kind: DatabaseKind, series: str) -> Iterator[Databas
         db.value("PRAGMA journal_mode = WAL")
         # In WAL mode anything less may lose the last commits when the power fails.
         db.execute("PRAGMA synchronous = FULL")
+        db.execute("PRAGMA temp_store = MEMORY")
+        db.execute("PRAGMA cache_size = -8192")
         db.value("PRAGMA journal_size_limit = 33554432")
         if db.revision() != SCHEMA_REVISION:
             from contrex_storage.migrate import migrate
@@ -212,7 +221,3 @@ def _close_leaving_the_log(db: Database) -> None:
         db.value("PRAGMA busy_timeout = 0")
         with suppress(StorageError):  # on a full disk the log keeps the commits until next time
             db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-def _one(parameters: Parameters) -> Any:
-    return parameters if isinstance(parameters, Mapping) else tuple(parameters)

@@ -8,7 +8,7 @@ import numpy as np
 
 from contrex_model.arrays import Ints
 from contrex_model.flares import FlareReport, Flares
-from contrex_model.times import NEVER
+from contrex_model.times import DAY, NEVER
 from contrex_storage.coverage import add_coverage
 from contrex_storage.database import Database
 
@@ -27,6 +27,8 @@ def save_report(db: Database, report: FlareReport, now: int) -> list[int]:
         else:
             added.append((*reported, report.source))
     withdrawn = [(now, flare_id) for ids in stored.values() for flare_id in ids]
+    if added or withdrawn:
+        db.remembered.clear()
     db.execute_many("UPDATE flare_reports SET superseded_at = ? WHERE id = ?", withdrawn)
     db.execute_many(f"INSERT INTO flare_reports ({_COLUMNS}, source) VALUES (?{', ?' * 10})", added)
 
@@ -43,6 +45,15 @@ def save_report(db: Database, report: FlareReport, now: int) -> list[int]:
 def load_flares(db: Database, start: int, end: int = NEVER, as_of: int = NEVER) -> Flares:
     """The flares that start in [start, end), in order, as they were reported at `as_of`."""
     return load_flares_and_ids(db, start, end, as_of)[0]
+
+
+def recent_flares(db: Database, start: int) -> Flares:
+    """At least the flares from `start` on. Most cycles bring no flare, and need not read again."""
+    key = f"flares from day {start // DAY}"
+    if key not in db.remembered:
+        db.remembered = {key: load_flares(db, start // DAY * DAY)}
+    flares: Flares = db.remembered[key]
+    return flares
 
 
 def load_flares_and_ids(

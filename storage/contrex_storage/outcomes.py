@@ -80,7 +80,7 @@ def provisional_periods(db: Database, subject: int, first: int, last: int) -> tu
         """,
         (subject, first, last),
     )
-    levels = np.array([row.level for row in rows], np.int64)
+    levels = np.array([row[-1] for row in rows], np.int64)
     return Periods.from_rows([row[:-1] for row in rows]), levels
 
 

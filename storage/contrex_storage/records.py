@@ -48,20 +48,21 @@ def save_records(db: Database, records: Records) -> None:
     columns = [records.usable(), records.noaa_ars]
     columns += [getattr(records, field) for field in _FIELDS.split(", ")]
     rows = zip(*(column.tolist() for column in columns), *records.values.T.tolist(), strict=True)
-    db.execute_many(_INSERT, list(rows))
+    db.execute_many(_INSERT, rows)
 
 
-def save_labels(db: Database, labels: Labels) -> None:
+def save_labels(db: Database, labels: Labels) -> bool:
+    """Return whether any of them is the first of its day."""
+    rows = labels.rows()
     db.execute_many(
         f"""
-        INSERT INTO labels (harpnum, noaa_ar, first_t_rec, last_t_rec, known_at, day)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?3 / {DAY})
-        ON CONFLICT DO UPDATE SET
-            first_t_rec = min(first_t_rec, excluded.first_t_rec),
-            last_t_rec = max(last_t_rec, excluded.last_t_rec)
+        UPDATE labels SET first_t_rec = min(first_t_rec, ?3), last_t_rec = max(last_t_rec, ?4)
+        WHERE day = ?3 / {DAY} AND harpnum = ?1 AND noaa_ar = ?2
         """,
-        labels.rows(),
+        [row[:4] for row in rows],
     )
+    sql = f"INSERT OR IGNORE INTO labels VALUES (?1, ?2, ?3 / {DAY}, ?3, ?4, ?5)"
+    return db.execute_many(sql, rows) > 0
 
 
 def records_between(db: Database, start_tai: int, end_tai: int) -> Records:

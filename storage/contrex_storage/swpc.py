@@ -33,3 +33,12 @@ def load_swpc_forecasts(db: Database, start: int, end: int) -> SwpcForecasts:
     """Those whose day begins in [start, end)."""
     sql = "SELECT * FROM swpc_probabilities WHERE valid_from >= ? AND valid_from < ?"
     return SwpcForecasts.from_rows(db.rows(sql, (start, end)))
+
+
+def load_prompt_flares(db: Database, since: int, as_of: int) -> PromptFlares:
+    """The latest known state of each flare that started from `since` on, in order."""
+    sql = """
+        SELECT start, peak, "end", max(known_at), goes_class FROM prompt_flares
+        WHERE start BETWEEN ?1 AND ?2 AND known_at <= ?2 GROUP BY start ORDER BY start
+    """
+    return PromptFlares.from_rows(db.rows(sql, (since, as_of)))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from contrex_daemon.cycle.clock_check import check_clock
-from contrex_daemon.cycle.ingest import Intake, ingest
+from contrex_daemon.cycle.ingest import Intake, poll_sources
 from contrex_daemon.cycle.issue import Issue, issue_forecasts
 from contrex_daemon.cycle.settle import settle_outcomes
 from contrex_daemon.sources.base import Clock, Source
@@ -26,7 +26,7 @@ def run_cycle(
     """Take in what is new, forecast every subject, and settle the forecasts that have ended."""
     with db.transaction():
         check_clock(clock(), db)
-        intake = ingest(clock, sources, db)
+        intake = poll_sources(clock, sources, db)
         now = clock()
         issue = issue_forecasts(now, models, db) if models else None
         settled = settle_outcomes(now, intake.changed_since, db)

@@ -14,8 +14,9 @@ from contrex_model.labels import LABEL_REACH, Labels
 from contrex_model.positions import PLACING_REACH, place_flares, unplaced
 from contrex_model.records import RecordBatch, Records
 from contrex_model.revisions import merge_revisions
+from contrex_model.subjects import RETIRE_AFTER
 from contrex_model.swpc import ListedRegions, PromptFlares, SwpcForecasts
-from contrex_model.times import MINUTE, NEVER, format_time
+from contrex_model.times import DAY, MINUTE, NEVER, format_time
 from contrex_storage import flares, health, records, swpc
 from contrex_storage.coverage import add_coverage
 from contrex_storage.database import Database, StorageError
@@ -35,7 +36,7 @@ class Intake:
     changed_since: int = NEVER
 
 
-def ingest(clock: Clock, sources: Sequence[Source], db: Database) -> Intake:
+def poll_sources(clock: Clock, sources: Sequence[Source], db: Database) -> Intake:
     intake = Intake()
     pauses = {_service(s.name): s.paused_until for s in health.source_states(db) if s.paused_until}
     for source in sources:
@@ -71,7 +72,7 @@ def _store(delivery: Delivery, now: int, db: Database, intake: Intake) -> None:
     match delivery:
         case RecordBatch():
             if len(delivery.records):
-                _store_records(delivery.records, db, intake)
+                _store_records(delivery.records, now, db, intake)
             if delivery.covers:
                 add_coverage(db, "records", *delivery.covers)
         case FlareReport():
@@ -88,18 +89,21 @@ def _store(delivery: Delivery, now: int, db: Database, intake: Intake) -> None:
             assert_never(delivery)
 
 
-def _store_records(read: Records, db: Database, intake: Intake) -> None:
+def _store_records(read: Records, now: int, db: Database, intake: Intake) -> None:
     first, last = int(read.t_rec.min()), int(read.t_rec.max())
     new, held = merge_revisions(records.records_between(db, first, last + 1), read)
     if not len(new):
         return
     before = records.last_usable_records(db, np.unique(new.harpnum), first)
     new = new.replace(suspect=flag_jumps(Records.concat([new, held, before]))[: len(new)])
+    previous, oldest = records.newest_t_rec(db, NEVER) or 0, int(new.t_rec.min())
     records.save_records(db, new)
-    records.save_labels(db, Labels.of(new))
+    new_labels = records.save_labels(db, Labels.of(new))
+    # Timely records that continue the series under the same labels change no flare's owners.
+    if new_labels or not max(previous, now - DAY) < oldest <= previous + RETIRE_AFTER:
+        intake.changed_since = min(intake.changed_since, oldest - LABEL_REACH - MINUTE)
     intake.records += len(new)
     intake.suspect_records += int(new.suspect.sum())
-    intake.changed_since = min(intake.changed_since, int(new.t_rec.min()) - LABEL_REACH - MINUTE)
 
 
 def _placed(report: FlareReport, db: Database) -> FlareReport:

@@ -15,7 +15,7 @@ from contrex_model.regions import at_forecast_time, provisional_numbers, unliste
 from contrex_model.subjects import DISK, NO_RECORD, Subjects, current_patches
 from contrex_storage.coverage import load_coverage
 from contrex_storage.database import Database
-from contrex_storage.flares import load_flares
+from contrex_storage.flares import recent_flares
 from contrex_storage.forecasts import SubjectFacts, open_slot, register_model, save_forecasts
 from contrex_storage.records import current_records, labels_since
 from contrex_storage.swpc import latest_listed_regions
@@ -49,7 +49,7 @@ def gather_inputs(now: int, window_slots: int, db: Database) -> Inputs:
     evidence = Evidence(
         records=records,
         labels=labels_since(db, int(patches.newest_t_rec.min(initial=now)) - LABEL_REACH),
-        flares=load_flares(db, int(last_reported(coverage, times)[0]) - HISTORY),
+        flares=recent_flares(db, int(last_reported(coverage, times)[0]) - HISTORY),
         coverage=coverage,
     )
     regions = unlisted_regions(now, patches, latest_listed_regions(db, now), evidence.flares)

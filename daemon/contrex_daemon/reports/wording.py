@@ -24,6 +24,6 @@ def interval(bounds: tuple[float, float], digits: int = 2) -> str:
 def trend(probability: float, before: float | None) -> str:
     """The change in percentage points."""
     if before is None:
-        return "new"
+        return "-"
     points = round(100 * (probability - before))
     return f"{points:+}" if points else "0"
