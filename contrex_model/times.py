@@ -30,6 +30,17 @@ def parse_time(text: str) -> int:
     return seconds
 
 
+def parse_days(since: str | None, until: str | None) -> tuple[int, int]:
+    """[start, end) from the first and the last day, either of which may be open."""
+    start, last = (parse_time(text) if text else None for text in (since, until))
+    for text, seconds in ((since, start), (until, last)):
+        if seconds and seconds % DAY:
+            raise UsageError(f"{text!r} is not a whole UTC day. Write it like 2024-05-10.")
+    if start and last and last < start:
+        raise UsageError("--until is earlier than --since.")
+    return start or 0, NEVER if last is None else last + DAY
+
+
 def parse_duration(text: str) -> int:
     match = re.fullmatch(r"([1-9][0-9]{0,5}) ?([smhd])", text.strip().lower())
     if not match:

@@ -24,3 +24,13 @@ def services_on_loopback():
         for service in SERVICES:
             patch.setenv(f"CONTREX_{service}_URL", "http://127.0.0.1:1/")
         yield
+
+
+@pytest.fixture(scope="session")
+def simulated_db(tmp_path_factory):
+    """Three simulated days, with settled outcomes. Copy it before writing to it."""
+    from contrex_daemon.demo import run_demo
+
+    path = tmp_path_factory.mktemp("simulated") / "simulated.db"
+    run_demo(path, days=3, seed=0, on_cycle=lambda: None)
+    return path

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from contrex_daemon.alerts.delivery import check_urls, deliver_outbox
+from contrex_daemon.alerts.queueing import queue_alerts
 from contrex_daemon.cycle import Cycle, run_cycle
 from contrex_daemon.cycle.ingest import poll_sources
 from contrex_daemon.roster import load_models
@@ -12,6 +14,8 @@ from contrex_daemon.sources.base import Clock
 from contrex_daemon.sources.live import LiveSources, live_sources
 from contrex_daemon.sources.transport import Transport
 from contrex_model.bundle import Bundle
+from contrex_model.errors import UsageError
+from contrex_model.manifest import Target
 from contrex_model.parameters import JSOC_KEYWORDS, PARAMETERS
 from contrex_model.records import Series
 from contrex_storage.database import Database, DatabaseKind, open_writer
@@ -32,11 +36,29 @@ class Forecaster:
         needed = self.models[0].lacks(JSOC_KEYWORDS)
         before, after = (segments, []) if needed else ([], segments)
         self.transport.begin_cycle(self.settings.cycle_seconds)
-        cycle = run_cycle(self.clock, [*self.sources.main, *before], self.models, self.db)
+        urls = self.settings.alert_urls
+        with self.db.transaction():
+            cycle = run_cycle(self.clock, [*self.sources.main, *before], self.models, self.db)
+            if urls and cycle.issue:
+                queue_alerts(cycle.time, self.settings.alerts, len(urls), self.db)
+        if problems := deliver_outbox(urls, self.clock, self.db):
+            cycle.intake.errors["Alerts"] = "; ".join(problems)
         if after:
             with self.db.transaction():
                 cycle.intake.errors.update(poll_sources(self.clock, after, self.db).errors)
         return cycle
+
+
+def check_alerts(settings: Settings, primary: Bundle) -> None:
+    if not settings.alert_urls:
+        return
+    check_urls(settings.alert_urls)
+    for rule in settings.alerts:
+        target = Target(flare_class=rule.flare_class, horizon_hours=rule.horizon_hours)
+        if target not in primary.manifest.targets:
+            raise UsageError(
+                f"{primary.name} does not forecast what this alert needs: {rule.name}."
+            )
 
 
 def live_models(settings: Settings) -> list[Bundle]:
@@ -47,6 +69,7 @@ def live_models(settings: Settings) -> list[Bundle]:
 @contextmanager
 def open_forecaster(settings: Settings, clock: Clock, kind: DatabaseKind) -> Iterator[Forecaster]:
     models = live_models(settings)
+    check_alerts(settings, models[0])
     transport = Transport(settings.request_seconds)
     sources = live_sources(settings, clock, transport)
     with open_writer(settings.db, kind, Series.LIVE) as db:

@@ -131,13 +131,17 @@ class _Explained:
             raise StorageError(f"{self.path}: {error}. {advice}".rstrip()) from error
 
 
-@contextmanager
-def open_reader(path: Path) -> Iterator[Database]:
-    """A read-only snapshot, which never blocks the writer."""
+def require_file(path: Path) -> None:
     if not path.is_file():
         raise StorageError(
             f"There is no database at {path}. Start one with `contrex run`, or name it with --db."
         )
+
+
+@contextmanager
+def open_reader(path: Path) -> Iterator[Database]:
+    """A read-only snapshot, which never blocks the writer."""
+    require_file(path)
     with closing(Database(path, writable=False)) as db, db.transaction():
         revision = db.revision()
         if revision is None:

@@ -16,7 +16,10 @@ def migrate(db: Database, kind: DatabaseKind, series: str) -> None:
     """Run the migrations as one transaction, after a backup if there is anything to lose."""
     revision = db.revision()
     if revision is not None:
-        back_up(db.path, Path(f"{db.path}.schema-{revision}.bak"), replace=True)
+        backup = Path(f"{db.path}.schema-{revision}.bak")
+        # One left by a failed attempt may be older than the database, which is still whole.
+        backup.unlink(missing_ok=True)
+        back_up(db.path, backup)
     engine = create_engine("sqlite://", creator=lambda: db.connection, poolclass=StaticPool)
     connection = engine.connect()
     # Alembic leaves a transaction that it finds open to its owner, so it commits nothing early.

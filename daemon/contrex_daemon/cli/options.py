@@ -19,6 +19,9 @@ Models = Annotated[
         "--model", metavar="DIR", help="A model bundle. The first is primary, others are shadows."
     ),
 ]
+Since = Annotated[str | None, typer.Option(metavar="DATE", help="The first day (UTC).")]
+Until = Annotated[str | None, typer.Option(metavar="DATE", help="The last day (UTC), included.")]
+Serve = Annotated[bool, typer.Option("--serve", help="Also serve the dashboard and the API.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 
 

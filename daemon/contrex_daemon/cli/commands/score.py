@@ -16,12 +16,8 @@ class FlareClass(StrEnum):
 
 @app.command()
 def score(
-    since: Annotated[
-        str | None, typer.Option(metavar="DATE", help="The first day of issue (UTC).")
-    ] = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="DATE", help="The last day of issue (UTC).")
-    ] = None,
+    since: options.Since = None,
+    until: options.Until = None,
     flare_class: Annotated[
         FlareClass, typer.Option("--class", case_sensitive=False, help="This class or larger.")
     ] = FlareClass.M,
@@ -46,12 +42,12 @@ def score(
     from contrex_daemon.cli.terminal import print_json
     from contrex_daemon.reports.skill import find_model, load_skill
     from contrex_daemon.settings import load_settings
-    from contrex_model.times import DAY, NEVER, parse_time
+    from contrex_model.times import DAY, parse_days
     from contrex_storage.database import open_reader
     from contrex_storage.scoring import Selection
 
-    first_day = parse_time(since) // DAY if since else 0
-    last_day = (parse_time(until) if until else NEVER) // DAY
+    start, end = parse_days(since, until)
+    first_day, last_day = start // DAY, end // DAY - 1
     with open_reader(load_settings(config, db=db).db) as database:
         model_id = find_model(database, model) if model else None
         report = load_skill(

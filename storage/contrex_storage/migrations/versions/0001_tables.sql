@@ -195,3 +195,28 @@ CREATE TABLE outcomes (
     level INTEGER NOT NULL,
     PRIMARY KEY (slot, subject, horizon_hours)
 ) WITHOUT ROWID;
+
+CREATE TABLE alert_states (
+    rule TEXT PRIMARY KEY,
+    active INTEGER NOT NULL,
+    changing_since INTEGER,
+    subject INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE alert_messages (
+    id INTEGER PRIMARY KEY,
+    time INTEGER NOT NULL,
+    rule TEXT NOT NULL,
+    active INTEGER NOT NULL,
+    title TEXT NOT NULL,
+    body TEXT NOT NULL
+);
+
+-- An endpoint is a position in the settings' alert_urls, from 1. URLs hold secrets.
+CREATE TABLE outbox (
+    endpoint INTEGER NOT NULL,
+    alert_id INTEGER NOT NULL,
+    sent_at INTEGER,
+    PRIMARY KEY (endpoint, alert_id)
+) WITHOUT ROWID;

@@ -25,7 +25,7 @@ SELECT f.slot, f.subject,
         WHERE p.slot = f.slot AND p.is_disk = t.is_disk AND p.horizon_hours = t.horizon_hours
     ) AS outcome_state,
     (
-        SELECT group_concat(iif(j.value > 0, '+', '-') || r.reason, '; ')
+        SELECT group_concat(iif(j.value > 0, 'raised by ', 'lowered by ') || r.reason, '; ')
         FROM json_each(f.reasons) j CROSS JOIN reason_texts r ON r.code = abs(j.value)
     ) AS reasons,
     f.out_of_range,
@@ -165,3 +165,8 @@ CREATE VIEW running_disk_skill AS
 SELECT day, model, flare_class, horizon_hours, hits, misses, false_alarms, correct_nulls, tss,
     hits_30d, misses_30d, false_alarms_30d, correct_nulls_30d, tss_30d, in_sample
 FROM all_running_skill WHERE is_disk = 1;
+
+CREATE VIEW alerts AS
+SELECT datetime(time, 'unixepoch') AS issued_at, rule, active, title, body, endpoint,
+    datetime(sent_at, 'unixepoch') AS sent_at
+FROM alert_messages JOIN outbox ON alert_id = id;
