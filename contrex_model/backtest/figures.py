@@ -55,7 +55,7 @@ def _figure(
     size: tuple[float, float],
     layout: tuple[int, int] = (1, 1),
     *,
-    noise: bool = False,
+    noise: bool | np.bool_ = False,
     **options: Any,
 ) -> tuple[Figure, Any]:
     figure = Figure(figsize=size, layout="constrained")

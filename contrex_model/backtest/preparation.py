@@ -123,7 +123,8 @@ def nearest_neighbours(windows: Floats, donors: Floats) -> Floats:
 def _signed_log(values: Floats) -> Floats:
     logs = np.abs(values)
     np.log1p(logs.clip(max=np.finfo(np.float32).max, out=logs), out=logs)
-    return np.copysign(logs, values, out=logs)
+    np.copysign(logs, values, out=logs)
+    return logs
 
 
 def _centre_and_spread(series: list[Floats], *, min_max: bool) -> tuple[Floats, Floats]:

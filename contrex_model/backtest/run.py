@@ -91,7 +91,9 @@ def run_backtest(
             variant.name,
             train,
             tested[test],
-            *(results[trial][name] for name in ("output", "probability", "predicted")),
+            results[trial]["output"],
+            results[trial]["probability"],
+            results[trial]["predicted"],
             uses_noise=not set(noise).isdisjoint(variant.recipe.parameters),
         )
         for (variant, train, test), trial in trials.items()

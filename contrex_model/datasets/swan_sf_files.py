@@ -5,9 +5,11 @@ import os
 import re
 import tarfile
 from collections.abc import Iterator
+from gzip import BadGzipFile
 from pathlib import Path
 
-from isal import igzip, isal_zlib
+from isal.igzip import IGzipFile
+from isal.isal_zlib import IsalError
 
 from contrex_model.errors import InputError
 
@@ -61,13 +63,13 @@ def instance_files(source: Path) -> Iterator[tuple[str, bytes]]:
         return
     try:
         yield from _archive_files(source)
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error, tarfile.TarError) as error:
+    except (EOFError, BadGzipFile, IsalError, tarfile.TarError) as error:
         raise InputError(f"{source} is truncated or damaged ({error}). Fetch it again.") from None
 
 
 def _archive_files(source: Path) -> Iterator[tuple[str, bytes]]:
     with (
-        source.open("rb") if source.suffix == ".tar" else igzip.open(source) as stream,
+        source.open("rb") if source.suffix == ".tar" else IGzipFile(source) as stream,  # type: ignore[no-untyped-call]
         tarfile.open(fileobj=stream, mode="r:") as archive,
     ):
         for member in archive:

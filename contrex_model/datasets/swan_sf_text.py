@@ -127,8 +127,8 @@ class _Layout:
         table, times, faults = map(np.concatenate, zip(*parts, strict=True))
         index = np.stack([rows for _, rows in self.instances])
         faulty = faults.astype(bool)[index]
-        backwards = (times[index[:, 1:]] <= times[index[:, :-1]]).any(axis=1)
-        for i, broken in enumerate(faulty.any(axis=1)):
+        backwards = np.asarray((times[index[:, 1:]] <= times[index[:, :-1]]).any(axis=1))
+        for i, broken in enumerate(np.asarray(faulty.any(axis=1))):
             instance, rows = self.instances[i]
             if broken:
                 row = faulty[i].argmax()

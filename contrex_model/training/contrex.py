@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from contrex_model.arrays import Floats, Ints
 from contrex_model.training.encoder import SequenceEncoder, embed, train_encoder
-from contrex_model.training.extremes import catch22_vectors, farthest_pair
+from contrex_model.training.extremes import find_extremes
 
 _PREDICTION_BLOCK = 8192
 
@@ -66,13 +66,8 @@ class ContrexClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"There are {len(windows)} windows and {classes.size} labels.")
         random = np.random.default_rng(self.random_state)
 
-        negative, positive = (
-            catch22_vectors(windows[rows])
-            for rows in rows_by_class(classes, self.max_candidates, random)
-        )
-        i, j = farthest_pair(positive, negative)
-        self.extremes_ = np.stack([negative[j], positive[i]])
-        del negative, positive
+        negative, positive = rows_by_class(classes, self.max_candidates, random)
+        self.extremes_ = find_extremes(windows[negative], windows[positive])
 
         self.encoder_ = SequenceEncoder(
             windows.shape[2],

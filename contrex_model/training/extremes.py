@@ -13,6 +13,19 @@ FEATURES_PER_SERIES = 22
 _WINDOWS_PER_TASK = 64
 _BLOCK = 2048
 
+# A sweep over networks and classifiers asks for the same extremes dozens of times.
+_found: dict[str, Floats] = {}
+
+
+def find_extremes(negative: Floats, positive: Floats) -> Floats:
+    """[2, 22 N]: the vectors of the negative and the positive window that lie farthest apart."""
+    key = joblib.hash((negative, positive))
+    if key not in _found:
+        negative, positive = catch22_vectors(negative), catch22_vectors(positive)
+        i, j = farthest_pair(positive, negative)
+        _found[key] = np.stack([negative[j], positive[i]])
+    return _found[key].copy()
+
 
 def catch22_vectors(windows: Floats) -> Floats:
     """Map finite [n, time, N] windows to [n, 22 N]: the features of each series in turn."""
