@@ -1,0 +1,42 @@
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from contrex_daemon.cli import options
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(
+    db: options.Database = None,
+    port: Annotated[
+        int | None, typer.Option(metavar="N", help="0 takes any free port.  [default: 8050]")
+    ] = None,
+    host: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS",
+            help="There is no login: whoever reaches this address can read.  [default: 127.0.0.1]",
+        ),
+    ] = None,
+    config: options.Config = None,
+) -> None:
+    """Serve the dashboard, the JSON API, /healthz and /metrics. It only reads.
+
+    Example: contrex serve --db contrex.db --port 8050
+    """
+    import logging
+
+    from contrex_daemon.cli.terminal import start_logging
+    from contrex_daemon.settings import load_settings
+    from contrex_daemon.web import server
+
+    settings = load_settings(config, db=db, host=host, port=port)
+    start_logging()
+    with server.listen(settings.host, settings.port) as listener, suppress(KeyboardInterrupt):
+        if not settings.db.exists():
+            logging.warning("There is no database at %s yet. The pages wait for it.", settings.db)
+        print(f"The dashboard is at {server.url_of(listener)}", flush=True)
+        server.serve(settings.db, listener)

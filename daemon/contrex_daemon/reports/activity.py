@@ -1,0 +1,56 @@
+"""Flares as people follow them: SWPC's reports, and the prompt GOES feed for the newest."""
+
+from dataclasses import dataclass, replace
+
+from contrex_model.flares import CLASS_FLUX, NO_REGION, NO_TIME, Flares
+from contrex_model.times import HOUR, MINUTE, format_time
+from contrex_storage.database import Database
+from contrex_storage.flares import load_flares
+from contrex_storage.swpc import load_prompt_flares
+
+# The feed and the reports time the same flare a few minutes apart.
+_SAME_FLARE = 5 * MINUTE
+# The feed leaves a flare without an end when the next one rises out of it, or data are missing.
+_LONGEST_FLARE = 6 * HOUR
+
+
+@dataclass(frozen=True)
+class Flare:
+    start: str
+    peak: str | None
+    end: str | None
+    goes_class: str  # of a flare in progress, the largest so far
+    flux: float  # W/m²
+    noaa_ar: int | None
+    reported: bool = True  # False while only the prompt feed has it, which names no regions
+    in_progress: bool = False
+
+
+def describe_flare(
+    start: int, peak: int, end: int, goes_class: str, flux: float, noaa_ar: int
+) -> Flare:
+    peaked, ended = (None if time == NO_TIME else format_time(time) for time in (peak, end))
+    return Flare(format_time(start), peaked, ended, goes_class, flux, noaa_ar or None)
+
+
+def describe_flares(flares: Flares) -> list[Flare]:
+    """Those of class C and above."""
+    return [
+        describe_flare(start, peak, end, goes_class, flux, noaa_ar)
+        for start, peak, end, _, goes_class, flux, noaa_ar, *_ in flares[flares.levels() > 0].rows()
+    ]
+
+
+def load_activity(db: Database, since: int, as_of: int) -> list[Flare]:
+    """Every flare of class C and above that was known at `as_of`, each once, in order."""
+    reports = load_flares(db, since, as_of=as_of)
+    flares = describe_flares(reports)
+    prompt = sorted(load_prompt_flares(db, since, as_of).rows())
+    for start, peak, end, _, goes_class in prompt:
+        flux = CLASS_FLUX[goes_class[0]] * float(goes_class[1:] or 1)
+        if goes_class[0] in "AB" or (abs(reports.start - start) <= _SAME_FLARE).any():
+            continue
+        going = end == NO_TIME and start == prompt[-1][0] and as_of - start < _LONGEST_FLARE
+        flare = describe_flare(start, peak, end, goes_class, flux, NO_REGION)
+        flares.append(replace(flare, reported=False, in_progress=going))
+    return sorted(flares, key=lambda flare: flare.start)

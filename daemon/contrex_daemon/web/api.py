@@ -1,0 +1,172 @@
+"""The JSON API. The docstrings of its routes are its description in OpenAPI."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Generic, TypeVar
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic_core import to_json
+
+from contrex_daemon.reports.activity import Flare, describe_flare
+from contrex_daemon.reports.history import (
+    History,
+    PastForecast,
+    RegionReport,
+    find_track,
+    load_disk_history,
+    load_region,
+)
+from contrex_daemon.reports.outlook import Outlook, load_outlook
+from contrex_daemon.reports.status import Status, load_status, viewing_time
+from contrex_daemon.web import queries
+from contrex_daemon.web.queries import AsOf, Paging
+from contrex_daemon.web.reading import snapshot
+from contrex_daemon.web.skill_cache import Skill
+from contrex_model.errors import UsageError
+from contrex_model.flares import CLASS_FLUX, NO_REGION
+from contrex_model.parameters import PARAMETERS
+from contrex_model.records import region_numbers
+from contrex_model.subjects import DISK
+from contrex_model.times import format_time
+from contrex_storage import browsing, tracks
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Problem:
+    detail: str
+
+
+@dataclass(frozen=True)
+class Page(Generic[Item]):
+    """Items in order of time. `next` is the path of the next page, or null on the last."""
+
+    database: str
+    items: list[Item]
+    next: str | None
+
+
+@dataclass(frozen=True)
+class Observation:
+    t_rec: str  # on JSOC's TAI clock
+    first_seen: str
+    usable: bool
+    noaa_ars: list[int]
+    latitude: float | None
+    longitude: float | None
+    parameters: dict[str, float | None]
+
+
+router = APIRouter(
+    prefix="/api/v1",
+    responses={
+        404: {"model": Problem, "description": "No such forecast had been made."},
+        422: {"model": Problem, "description": "A parameter is wrong, or unknown."},
+        503: {"model": Problem, "description": "There is no readable database with a forecast."},
+    },
+)
+
+
+def json_response(content: Any, status_code: int = 200) -> Response:
+    body = to_json(content, inf_nan_mode="null")
+    return Response(body, status_code, media_type="application/json")
+
+
+@router.get("/forecast", response_model=Outlook)
+def forecast(request: Request, query: AsOf) -> Response:
+    """The forecast for the disk and every region. Check `stopped` and `warnings` before use."""
+    with snapshot(request) as db:
+        return json_response(load_outlook(db, query.time(db)))
+
+
+@router.get("/status", response_model=Status)
+def status(request: Request, query: AsOf) -> Response:
+    """The age of the forecast and of its data, and the health of each source."""
+    with snapshot(request) as db:
+        as_of = query.time(db)
+        return json_response(load_status(db, load_outlook(db, as_of), as_of))
+
+
+@router.get("/disk", response_model=History)
+def disk(request: Request, query: Annotated[queries.DiskQuery, Query()]) -> Response:
+    """The last days of whole-disk forecasts and flares, with any flare in progress."""
+    with snapshot(request) as db:
+        return json_response(load_disk_history(db, query.days, viewing_time(db, query.time(db))))
+
+
+@router.get("/regions/{noaa_ar}", response_model=RegionReport)
+def region(request: Request, noaa_ar: queries.NoaaInPath, query: AsOf) -> Response:
+    """A NOAA region across its patches: forecasts, flares, parameters and reasons."""
+    with snapshot(request) as db:
+        return json_response(load_region(db, -noaa_ar, viewing_time(db, query.time(db))))
+
+
+@router.get("/patches/{harpnum}", response_model=RegionReport)
+def patch(request: Request, harpnum: queries.HarpInPath, query: AsOf) -> Response:
+    """The same for one HARP, numbered or not."""
+    with snapshot(request) as db:
+        return json_response(load_region(db, harpnum, viewing_time(db, query.time(db))))
+
+
+@router.get("/skill", response_model=Skill)
+def skill(request: Request, query: Annotated[queries.SkillQuery, Query()]) -> Response:
+    """Scores with intervals, references, reliability, ROC and running TSS."""
+    with snapshot(request) as db:
+        return json_response(request.app.state.skill.load(db, query))
+
+
+@router.get("/forecasts", response_model=Page[PastForecast])
+def forecasts(request: Request, query: Annotated[queries.ForecastsQuery, Query()]) -> Response:
+    """Every primary forecast for one region, for one patch or, given neither, for the disk."""
+    if query.noaa_ar and query.harpnum:
+        raise UsageError("Give noaa_ar or harpnum, not both.")
+    start, end = query.span()
+    with snapshot(request) as db:
+        subject = query.harpnum or -(query.noaa_ar or DISK)
+        track = find_track(db, subject, viewing_time(db, None))
+        track = replace(track, first=max(track.first, start), last=min(track.last, end - 1))
+        rows = tracks.forecasts_after(db, track, query.key(), query.limit + 1)
+        return _page(request, db.kind, query, rows, PastForecast.of)
+
+
+@router.get("/flares", response_model=Page[Flare])
+def flares(request: Request, query: Annotated[queries.FlaresQuery, Query()]) -> Response:
+    """Every reported flare, as its report now stands."""
+    start, end = query.span()
+    key, least_flux = max(query.key(), (start, 0)), CLASS_FLUX[query.flare_class]
+    with snapshot(request) as db:
+        number = query.noaa_ar or NO_REGION
+        rows = browsing.flares_after(db, key, end, least_flux, number, query.limit + 1)
+        return _page(request, db.kind, query, rows, lambda row: describe_flare(row[0], *row[2:]))
+
+
+@router.get("/patches/{harpnum}/observations", response_model=Page[Observation])
+def observations(
+    request: Request, harpnum: queries.HarpInPath, query: Annotated[Paging, Query()]
+) -> Response:
+    """Every record of one HARP, with its 24 parameters."""
+    start, end = query.span()
+    with snapshot(request) as db:
+        start = max(start, query.key()[0] + 1)
+        rows = browsing.patch_records(db, harpnum, start, end, query.limit + 1)
+        return _page(request, db.kind, query, rows, _observation)
+
+
+def _observation(row: Any) -> Observation:
+    t_rec, known_at, usable, noaa_ars, latitude, longitude, *values = row
+    times, numbers = (format_time(t_rec), format_time(known_at)), list(region_numbers(noaa_ars))
+    parameters = dict(zip(PARAMETERS, values, strict=True))
+    return Observation(*times, bool(usable), numbers, latitude, longitude, parameters)
+
+
+def _page(
+    request: Request, kind: str, query: Paging, rows: Sequence[Any], describe: Callable[[Any], Item]
+) -> Response:
+    """Each row begins with its key. One row beyond the limit shows that there is more."""
+    link = None
+    if len(rows) > query.limit:
+        last = rows[query.limit - 1]
+        url = request.url.include_query_params(cursor=f"{last[0]}_{last[1]}")
+        link = f"{url.path}?{url.query}"
+    return json_response(Page(kind, list(map(describe, rows[: query.limit])), link))

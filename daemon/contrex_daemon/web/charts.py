@@ -1,0 +1,97 @@
+"""The geometry of charts, in percent of the plot, so that they stretch and their text does not."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from statistics import median
+
+from contrex_model.times import DAY, HOUR, format_time
+
+Point = tuple[float, float]
+
+# As many as fit the width of a phone.
+_MOST_TIME_TICKS = 5
+_TICK_STEPS = (HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY)
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    ticks: dict[float, str] = field(default_factory=dict)
+    title: str = ""
+
+    def at(self, value: float) -> float:
+        share = (value - self.low) / (self.high - self.low) if self.high > self.low else 0.5
+        return round(100 * min(max(share, 0), 1), 2)
+
+
+@dataclass(frozen=True)
+class Shape:
+    style: str  # a class in style.css
+    path: str
+    label: str = ""  # for the legend
+
+
+@dataclass(frozen=True)
+class Dot:
+    style: str
+    x: float
+    y: float
+    tip: str
+    label: str = ""
+
+
+@dataclass
+class Chart:
+    description: str  # for those who cannot see it
+    x: Axis
+    y: Axis
+    shapes: list[Shape] = field(default_factory=list)
+    dots: list[Dot] = field(default_factory=list)
+
+    def add_line(self, style: str, label: str, runs: Iterable[Sequence[Point]]) -> None:
+        """Each run is drawn apart. One of a single point shows as a dot, by its round ends."""
+        path = "".join(f"M{self._points(run)}h0" for run in runs if run)
+        if path:
+            self.shapes.append(Shape(f"line {style}", path, label))
+
+    def add_band(self, label: str, lower: Sequence[Point], upper: Sequence[Point]) -> None:
+        if lower:
+            self.shapes.append(Shape("band", f"M{self._points([*lower, *upper[::-1]])}z", label))
+
+    def add_dot(self, style: str, point: Point, tip: str, label: str = "") -> None:
+        self.dots.append(Dot(style, *self._place(point), tip, label))
+
+    def _place(self, point: Point) -> Point:
+        return self.x.at(point[0]), round(100 - self.y.at(point[1]), 2)
+
+    def _points(self, points: Iterable[Point]) -> str:
+        return " ".join(f"{x:g},{y:g}" for x, y in map(self._place, points))
+
+
+def percent_axis(title: str = "", top: float = 1) -> Axis:
+    return Axis(0, top, {top * i / 4: f"{top * i / 4:.0%}" for i in range(5)}, title)
+
+
+def time_axis(start: int, end: int) -> Axis:
+    least = (end - start) / _MOST_TIME_TICKS
+    step = next((step for step in _TICK_STEPS if step >= least), math.ceil(least / DAY) * DAY)
+    ticks = range(-(-start // step) * step, end + 1, step)
+    return Axis(start, end, {tick: _tick_label(tick, end - start) for tick in ticks})
+
+
+def unbroken_runs(points: Sequence[Point]) -> list[Sequence[Point]]:
+    """Split a series where it has a gap, since a line across it would invent values."""
+    steps = [later[0] - earlier[0] for earlier, later in pairwise(points)]
+    longest = 2.5 * median(steps or [0])
+    cuts = [index + 1 for index, step in enumerate(steps) if step > longest]
+    return [points[first:last] for first, last in pairwise([0, *cuts, len(points)])]
+
+
+def _tick_label(time: int, span: int) -> str:
+    text = format_time(time)
+    if time % DAY:
+        return text[11:16]
+    return text[:7] if span > 365 * DAY else text[5:10]

@@ -1,0 +1,104 @@
+"""Probabilities, flares and parameters over time."""
+
+import math
+from dataclasses import dataclass
+
+from contrex_daemon.reports.history import History, RegionReport
+from contrex_daemon.web.charts import Axis, Chart, percent_axis, time_axis, unbroken_runs
+from contrex_model.flares import CLASS_FLUX, FORECAST_CLASSES
+from contrex_model.manifest import Basis
+from contrex_model.times import DAY, HOUR, parse_time
+
+_LOG_FLUX = Axis(-6.4, -2.7, {math.log10(CLASS_FLUX[name]): name for name in FORECAST_CLASSES})
+# In percent of the width: about one label on a phone.
+_LABEL_ROOM = 12
+
+_MEANINGS = {
+    "TOTUSJH": ("Total unsigned current helicity", "G²/m"),
+    "TOTBSQ": ("Sum of the squared field", "G²"),
+    "TOTPOT": ("Total free energy density", "erg/cm"),
+    "TOTUSJZ": ("Total unsigned vertical current", "A"),
+    "ABSNJZH": ("Absolute net current helicity", "G²/m"),
+    "SAVNCPP": ("Sum of net currents per polarity", "A"),
+    "USFLUX": ("Total unsigned flux", "Mx"),
+    "TOTFZ": ("Radial Lorentz force", "dyn"),
+    "MEANPOT": ("Mean free energy density", "erg/cm³"),
+    "EPSZ": ("Radial Lorentz force, normalised", ""),
+    "MEANSHR": ("Mean shear angle", "°"),
+    "SHRGT45": ("Area sheared by over 45°", "%"),
+    "MEANGAM": ("Mean inclination", "°"),
+    "MEANGBT": ("Mean gradient of the total field", "G/Mm"),
+    "MEANGBZ": ("Mean gradient of the vertical field", "G/Mm"),
+    "MEANGBH": ("Mean gradient of the horizontal field", "G/Mm"),
+    "MEANJZH": ("Mean current helicity", "G²/m"),
+    "TOTFY": ("Lorentz force in y", "dyn"),
+    "MEANJZD": ("Mean vertical current density", "mA/m²"),
+    "MEANALP": ("Mean twist", "1/Mm"),
+    "TOTFX": ("Lorentz force in x", "dyn"),
+    "EPSY": ("Lorentz force in y, normalised", ""),
+    "EPSX": ("Lorentz force in x, normalised", ""),
+    "R_VALUE": ("Flux near polarity inversion lines", "log Mx"),
+}
+
+
+@dataclass(frozen=True)
+class ParameterCard:
+    name: str
+    meaning: str
+    unit: str
+    value: float
+    change: float | None  # as a share of the value 24 hours earlier
+    chart: Chart
+
+
+def probability_chart(history: History, hours: str) -> Chart:
+    chart = Chart(
+        f"Probability of a flare within {hours} hours, from {history.start} to {history.end} UTC",
+        time_axis(parse_time(history.start), parse_time(history.end)),
+        percent_axis(),
+    )
+    timed = [(parse_time(row.issued_at), row) for row in history.forecasts]
+    for name in FORECAST_CLASSES:
+        target = name + hours
+        points = [(t, row.probabilities[target]) for t, row in timed if target in row.probabilities]
+        chart.add_line(f"class-{name}", f"{name} or larger", unbroken_runs(points))
+    fallbacks = [[(time, 0.0)] for time, row in timed if row.basis != Basis.FULL]
+    chart.add_line("fallback", "on a fallback", fallbacks)
+    return chart
+
+
+def flare_chart(history: History) -> Chart:
+    """A stem for each flare, as high as its class. The largest in each stretch is named."""
+    axis = time_axis(parse_time(history.start), parse_time(history.end))
+    chart = Chart(f"{len(history.flares)} flares of class C and above", axis, _LOG_FLUX)
+    named: list[float] = []
+    stems = []
+    for flare in sorted(history.flares, key=lambda flare: -flare.flux):
+        time, height = parse_time(flare.start), math.log10(flare.flux)
+        label, x = "", axis.at(time)
+        if flare.goes_class[0] != "C" and all(abs(x - other) > _LABEL_ROOM for other in named):
+            named.append(x)
+            label = flare.goes_class
+        tip = f"{flare.goes_class} at {flare.start[:16]}"
+        chart.add_dot(f"flare class-{flare.goes_class[0]}", (time, height), tip, label)
+        stems.append([(time, _LOG_FLUX.low), (time, height)])
+    chart.add_line("stem", "", stems)
+    chart.dots.reverse()
+    return chart
+
+
+def parameter_cards(report: RegionReport) -> list[ParameterCard]:
+    times = list(map(parse_time, report.parameter_times))
+    cards = []
+    for name, values in report.parameters.items():
+        points = [(t, value) for t, value in zip(times, values, strict=True) if value is not None]
+        now, latest = points[-1]
+        before = [value for time, value in points if 0 <= now - DAY - time <= 3 * HOUR]
+        change = (latest - before[-1]) / abs(before[-1]) if before and before[-1] else None
+        heights = [0, *(value for _, value in points)]
+        chart = Chart(
+            f"{name} over time", Axis(times[0], times[-1]), Axis(min(heights), max(heights))
+        )
+        chart.add_line("ours", "", unbroken_runs(points))
+        cards.append(ParameterCard(name, *_MEANINGS[name], latest, change, chart))
+    return cards

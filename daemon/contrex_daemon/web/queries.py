@@ -1,0 +1,94 @@
+"""What a request may ask, with its limits. A misspelt name is refused, never ignored."""
+
+import time
+from typing import Annotated, Literal
+
+from fastapi import Path, Query
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from contrex_model.times import NEVER, parse_time
+from contrex_storage.database import Database, DatabaseKind
+
+MAX_PAGE = 1000
+
+_TIME = "An ISO date or time, UTC unless it names a zone."
+
+
+def _in_full(number: int) -> int:
+    """SWPC's products drop the leading 1 of a region's number."""
+    return number + 10_000 if number < 10_000 else number
+
+
+NoaaNumber = Annotated[
+    int, Field(ge=1, le=999_999, description="13664, or 3664."), AfterValidator(_in_full)
+]
+HarpNumber = Annotated[int, Field(ge=1, le=9_999_999)]
+NoaaInPath = Annotated[NoaaNumber, Path()]
+HarpInPath = Annotated[HarpNumber, Path()]
+FlareClass = Literal["C", "M", "X"]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Moment(_Strict):
+    as_of: str = Field("", max_length=40, description=f"Answer as things stood then. {_TIME}")
+
+    def time(self, db: Database) -> int | None:
+        """None for the latest, as is a time to come, when a live forecast would seem stopped."""
+        if not self.as_of.strip():
+            return None
+        asked = parse_time(self.as_of)
+        return None if db.kind == DatabaseKind.LIVE and asked > time.time() else asked
+
+
+class DiskQuery(Moment):
+    days: int = Field(3, ge=1, le=30, description="How far back to go.")
+
+
+class RegionPageQuery(Moment):
+    horizon: int | None = Field(None, ge=1, le=240)
+
+
+class Search(Moment):
+    number: str = Field("", max_length=20)
+
+
+class SkillQuery(Moment):
+    subject: Literal["regions", "disk"] = "regions"
+    flare_class: FlareClass = Field("M", description="This class or larger.")
+    horizon: int = Field(24, ge=1, le=240, description="In hours.")
+    days: int = Field(90, ge=0, le=36_600, description="The last days of issue; 0 for all.")
+    model: str = Field("", max_length=80, description="A stored model; by default the primary.")
+
+
+class Paging(_Strict):
+    since: str = Field("", max_length=40, description=f"From this time on. {_TIME}")
+    until: str = Field("", max_length=40, description=f"Before this time. {_TIME}")
+    limit: int = Field(200, ge=1, le=MAX_PAGE, description="Items to a page.")
+    cursor: str | None = Field(
+        None, pattern=r"^[0-9]{1,11}_-?[0-9]{1,11}$", description="Set by the link in `next`."
+    )
+
+    def span(self) -> tuple[int, int]:
+        start = parse_time(self.since) if self.since else 0
+        return start, parse_time(self.until) if self.until else NEVER
+
+    def key(self) -> tuple[int, int]:
+        """The key of the last item on the page before."""
+        first, _, second = (self.cursor or "-1_0").partition("_")
+        return int(first), int(second)
+
+
+class ForecastsQuery(Paging):
+    noaa_ar: NoaaNumber | None = None
+    harpnum: HarpNumber | None = None
+
+
+class FlaresQuery(Paging):
+    flare_class: FlareClass = Field("C", description="This class or larger.")
+    noaa_ar: NoaaNumber | None = None
+
+
+AsOf = Annotated[Moment, Query()]

@@ -1,0 +1,49 @@
+"""Filling the templates. Jinja escapes every value."""
+
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from contrex_daemon.reports import wording
+from contrex_model.times import MINUTE, format_duration
+
+
+def horizons(targets: Iterable[str]) -> list[str]:
+    """From C24, M24, C48 and M48 to 24 and 48."""
+    return list(dict.fromkeys(target[1:] for target in targets))
+
+
+_templates = Environment(
+    loader=PackageLoader("contrex_daemon.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters |= {
+    "percent": wording.percent,
+    "decimal": wording.decimal,
+    "interval": wording.interval,
+    "trend": wording.trend,
+    "age": lambda minutes: format_duration(minutes * MINUTE),
+    "horizons": horizons,
+    "thousands": "{:,}".format,
+}
+
+
+def render(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
+    as_of = context.pop("as_of", "")
+
+    def link(path: str = "", **changes: object) -> str:
+        """Another page at the same moment or, without a path, this one with some changes."""
+        kept = {"as_of": as_of} if path else dict(request.query_params) | {"as_of": as_of}
+        query = urlencode({name: value for name, value in (kept | changes).items() if value != ""})
+        return (path or request.url.path) + (f"?{query}" if query else "")
+
+    page = _templates.get_template(template)
+    return HTMLResponse(page.render(request=request, link=link, as_of=as_of, **context), status)
