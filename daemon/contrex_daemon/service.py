@@ -14,6 +14,7 @@ from contrex_daemon.cycle.summary import summarise_cycle
 from contrex_daemon.forecaster import Forecaster, open_forecaster
 from contrex_daemon.notify import extending_start_timeout, notify
 from contrex_daemon.settings import Settings
+from contrex_daemon.web.server import serving
 from contrex_model.errors import ContrexError
 from contrex_model.times import MINUTE, SLOT
 from contrex_storage.database import DatabaseKind
@@ -21,7 +22,7 @@ from contrex_storage.database import DatabaseKind
 log = logging.getLogger(__name__)
 
 
-def run_service(settings: Settings, *, once: bool) -> bool:
+def run_service(settings: Settings, *, once: bool, serve: bool) -> bool:
     """Run until stopped. With `once`, return whether JSOC gave a usable answer."""
     # The interrupt unwinds the cycle, wherever it is, and its transaction rolls back.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -30,6 +31,9 @@ def run_service(settings: Settings, *, once: bool) -> bool:
             with extending_start_timeout():
                 opening = open_forecaster(settings, lambda: int(time.time()), DatabaseKind.LIVE)
                 forecaster = stack.enter_context(opening)
+            if serve:
+                url = stack.enter_context(serving(settings.db, settings.host, settings.port))
+                log.info("The dashboard is at %s", url)
             notify(READY=1, STATUS="Running the first cycle")
             names = ", ".join(model.name for model in forecaster.models)
             log.info("Forecasting with %s into %s", names, settings.db)

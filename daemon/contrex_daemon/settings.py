@@ -6,9 +6,10 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, HttpUrl, ValidationError
+from pydantic import AfterValidator, Field, HttpUrl, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
+from contrex_daemon.alerts.rules import SUGGESTED_RULE, Rule
 from contrex_model.errors import UsageError
 
 PREFIX = "CONTREX_"
@@ -40,6 +41,8 @@ class Settings(BaseSettings):
     dataverse_url: FolderUrl = "https://dataverse.harvard.edu/"
     request_seconds: float = Field(60, gt=0, le=600)
     cycle_seconds: float = Field(480, gt=0, le=600)
+    alert_urls: list[SecretStr] = []
+    alerts: list[Rule] = [SUGGESTED_RULE]
     host: str = "127.0.0.1"
     port: int = Field(8050, ge=0, le=65535)
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from contrex_daemon.cli import options
 from contrex_model.errors import UsageError
 
 app = typer.Typer()
@@ -18,6 +19,7 @@ def demo(
     db: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Keep the simulated database in this file.")
     ] = None,
+    serve: options.Serve = False,
 ) -> None:
     """Run the daemon against a simulated Sun, with no network.
 
@@ -29,6 +31,8 @@ def demo(
     from contrex_daemon.demo import run_demo
     from contrex_daemon.reports.outlook import load_outlook
     from contrex_daemon.reports.skill import load_skill
+    from contrex_daemon.settings import load_settings
+    from contrex_daemon.web import server
     from contrex_storage.database import open_reader
     from contrex_storage.scoring import Selection
 
@@ -44,3 +48,8 @@ def demo(
         with open_reader(path) as database:
             print_outlook(load_outlook(database))
             print_skill(load_skill(database, Selection()), brief=True)
+        if serve:
+            settings = load_settings()
+            with server.listen(settings.host, settings.port) as listener:
+                print(f"\nThe simulated dashboard is at {server.url_of(listener)} until Ctrl-C.")
+                server.serve(path, listener)

@@ -13,6 +13,7 @@ def run(
     once: Annotated[
         bool, typer.Option("--once", help="One cycle; exit 1 if JSOC gave no usable answer.")
     ] = False,
+    serve: options.Serve = False,
     model: options.Models = None,
     lorentz: Annotated[
         bool | None,
@@ -34,5 +35,5 @@ def run(
 
     settings = load_settings(config, db=db, models=model, lorentz=lorentz)
     start_logging()
-    if not run_service(settings, once=once):
+    if not run_service(settings, once=once, serve=serve):
         raise typer.Exit(1)

@@ -1,0 +1,38 @@
+"""When an alert goes on and off. The daemon and `alerts simulate` both decide here."""
+
+from contrex_daemon.alerts.rules import Rule
+from contrex_model.times import HOUR
+from contrex_storage.alerts import AlertState, Reading
+
+# Records are over 4 hours old for a few percent of the time; most such gaps close by themselves.
+STALE_ALARM_AFTER = 2 * HOUR
+# A longer pause between readings is downtime, and says nothing of the Sun staying calm.
+_LONGEST_STEP = 6 * HOUR
+
+
+def follow_rule(rule: Rule, state: AlertState, reading: Reading) -> AlertState:
+    if reading.probability >= rule.threshold and reading.basis != "climatology":
+        return AlertState(True, None, reading.subject, reading.time)
+    # The region that raised the alert may have lost its records while the others have theirs.
+    stale = bool(reading.stale_inputs) or state.subject in reading.stale_patches
+    calm = reading.probability < rule.clear_below and not stale
+    return _switch(
+        state, reading, state.active and calm, rule.clear_after_hours * HOUR, reading.flaring
+    )
+
+
+def follow_staleness(state: AlertState, reading: Reading) -> AlertState:
+    wait = 0 if state.active else STALE_ALARM_AFTER
+    return _switch(state, reading, bool(reading.stale_inputs) != state.active, wait, False)
+
+
+def _switch(
+    state: AlertState, reading: Reading, wanted: bool, wait: float, held: bool
+) -> AlertState:
+    """Flip the state once that has been `wanted` without a break for `wait`, unless `held`."""
+    now, since = reading.time, state.changing_since
+    if since is None or not 0 <= now - state.updated_at <= _LONGEST_STEP:
+        since = now
+    if wanted and now - since >= wait and not held:
+        return AlertState(not state.active, None, state.subject, now)
+    return AlertState(state.active, since if wanted else None, state.subject, now)

@@ -1,0 +1,75 @@
+import sys
+from enum import StrEnum, auto
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from contrex_daemon.cli import options
+from contrex_model.errors import UsageError
+
+app = typer.Typer()
+
+
+class Content(StrEnum):
+    FORECASTS = auto()
+    OUTCOMES = auto()
+    WINDOWS = auto()
+    OBSERVATIONS = auto()
+    FLARES = auto()
+    SCOREBOARD = auto()
+
+
+class Format(StrEnum):
+    CSV = auto()
+    PARQUET = auto()
+    JSON = auto()
+
+
+@app.command()
+def export(
+    content: Annotated[Content, typer.Argument(help="A table, or one forecast as Scoreboard XML.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A new file.  [default: standard output]")
+    ] = None,
+    file_format: Annotated[
+        Format | None, typer.Option("--format", help="[default: the ending of --out, or csv]")
+    ] = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    as_of: Annotated[
+        str | None, typer.Option(metavar="TIME", help="For scoreboard: the forecast of that time.")
+    ] = None,
+    db: options.Database = None,
+    config: options.Config = None,
+) -> None:
+    """Write the record as CSV, Parquet or JSON, or a forecast as Flare Scoreboard XML.
+
+    Example: contrex export forecasts --since 2024-05-01 --out may.parquet
+    """
+    from contextlib import nullcontext
+
+    from contrex_daemon.export.scoreboard import write_scoreboard
+    from contrex_daemon.export.tables import WRITERS
+    from contrex_daemon.reports.outlook import load_outlook
+    from contrex_daemon.settings import load_settings
+    from contrex_model.times import parse_days, parse_time
+    from contrex_storage.database import open_reader
+    from contrex_storage.exports import open_export
+    from contrex_storage.new_files import new_file
+
+    scoreboard = content is Content.SCOREBOARD
+    if (since or until or file_format) if scoreboard else as_of:
+        raise UsageError("--as-of is for scoreboard; --since, --until and --format are for tables.")
+    ending = file_format or (out.suffix[1:].lower() if out else Format.CSV)
+    if not scoreboard and ending not in WRITERS:
+        raise UsageError(f"Cannot tell a format from {out}. Add --format csv, parquet or json.")
+    with (
+        open_reader(load_settings(config, db=db).db) as database,
+        new_file(out) if out else nullcontext() as path,
+        path.open("wb") if path else nullcontext(sys.stdout.buffer) as file,
+    ):
+        if scoreboard:
+            write_scoreboard(load_outlook(database, parse_time(as_of) if as_of else None), file)
+        else:
+            WRITERS[ending](open_export(database, content, *parse_days(since, until)), file)

@@ -1,0 +1,169 @@
+"""Checks of an installation. Each says what it found or, on failure, what to do."""
+
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+from contrex_daemon.forecaster import check_alerts, live_models
+from contrex_daemon.reports.outlook import STOPPED_AFTER
+from contrex_daemon.settings import Settings
+from contrex_daemon.sources.base import Holdings, Source
+from contrex_daemon.sources.live import live_sources
+from contrex_daemon.sources.swpc import FORECASTS_PATH
+from contrex_daemon.sources.swpc_archive import fetch_event_file
+from contrex_daemon.sources.transport import Transport
+from contrex_model.errors import ContrexError
+from contrex_model.records import RecordBatch, Series
+from contrex_model.subjects import FRESH_FOR
+from contrex_model.times import DAY, MINUTE, format_date, format_duration, format_time
+from contrex_storage.backup import integrity_problems
+from contrex_storage.database import DatabaseKind, open_reader, open_writer
+from contrex_storage.forecasts import last_issue_time
+from contrex_storage.health import source_states
+from contrex_storage.holdings import StoredHoldings
+
+_CLOCK_TOLERANCE = 2 * MINUTE
+_A_YEAR_OF_GROWTH = 500_000_000
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+
+
+class _Caution(ContrexError):
+    """Worth knowing, but the forecaster works."""
+
+
+def examine(settings: Settings) -> Iterator[Finding]:
+    yield Finding("Settings", "ok", "Every name and value is valid.")
+    yield _finding("Models", partial(_models, settings))
+    yield _finding("Database", partial(_database, settings.db))
+    yield _finding("Free space", partial(_free_space, settings.db))
+    transport = Transport(settings.request_seconds)
+    yield _finding("Clock", partial(_clock, settings, transport))
+    paused = _paused_services(settings.db)
+    # An empty database makes each source ask as on a first start.
+    with (
+        TemporaryDirectory() as folder,
+        open_writer(Path(folder) / "empty.db", DatabaseKind.LIVE, Series.LIVE) as empty,
+    ):
+        for source in live_sources(settings, _now, transport).main:
+            service = source.name.split()[0]
+            url = f"CONTREX_{service}_URL"
+            if service in paused:
+                yield Finding(
+                    source.name, "warning", f"It asked for a pause, to {paused[service]}."
+                )
+            elif source.name == "SWPC archive":
+                check = partial(_archive, settings, transport)
+                yield _finding(source.name, check, "CONTREX_SWPC_ARCHIVE_URL")
+            elif source.name == "HEK":
+                yield _finding(source.name, partial(_hek, settings, transport), url)
+            else:
+                yield _finding(source.name, partial(_answers, source, StoredHoldings(empty)), url)
+
+
+def _finding(name: str, check: Callable[[], str], url_setting: str = "") -> Finding:
+    try:
+        return Finding(name, "ok", check())
+    except _Caution as caution:
+        return Finding(name, "warning", str(caution))
+    except (ContrexError, OSError) as error:
+        advice = f" Check the network and {url_setting}; if both are right, the service is down."
+        return Finding(name, "failed", f"{str(error).rstrip('.')}.{advice if url_setting else ''}")
+
+
+def _now() -> int:
+    return int(time.time())
+
+
+def _models(settings: Settings) -> str:
+    primary, *shadows = live_models(settings)
+    check_alerts(settings, primary)
+    if not primary.manifest.calibrated_for_live_use:
+        raise _Caution(f"{primary.name} is not calibrated on live records. See docs/retraining.md.")
+    return f"The source gives all that {', '.join(m.name for m in (primary, *shadows))} require."
+
+
+def _database(path: Path) -> str:
+    if not path.exists():
+        if not os.access(path.resolve().parent, os.W_OK):
+            raise ContrexError(f"{path} cannot be made. Create its folder, or use another --db.")
+        raise _Caution(f"There is no {path} yet. `contrex run` makes it.")
+    with open_reader(path) as db:
+        if problems := integrity_problems(db):
+            raise ContrexError(f"{path} is damaged ({problems[0]}). Restore it from a backup.")
+        if db.kind != DatabaseKind.LIVE:
+            raise _Caution(f"{path} is whole, but {db.kind}: `contrex run` needs another --db.")
+        last = last_issue_time(db)
+    if last is None or abs(_now() - last) > STOPPED_AFTER:
+        when = f"the last is of {format_time(last)}" if last else "there is none yet"
+        raise _Caution(f"{path} is whole, but has no current forecast: {when}. Is the daemon up?")
+    return f"{path} is whole, and its last forecast is {format_duration(_now() - last)} old."
+
+
+def _free_space(path: Path) -> str:
+    free = shutil.disk_usage(path.resolve().parent).free
+    needed = _A_YEAR_OF_GROWTH + (path.stat().st_size if path.exists() else 0)
+    if free < needed:
+        raise ContrexError(
+            f"Only {free / 1e9:.1f} GB are free. Make it {needed / 1e9:.1f}: a year's growth, "
+            "and the backup that an upgrade makes."
+        )
+    return f"{free / 1e9:.1f} GB."
+
+
+def _clock(settings: Settings, transport: Transport) -> str:
+    try:
+        date = transport.get(settings.swpc_url + FORECASTS_PATH).headers["date"]
+        ahead = _now() - parsedate_to_datetime(date).timestamp()
+    except (ContrexError, KeyError, ValueError):
+        raise _Caution("SWPC gave no time to compare with. See `timedatectl`.") from None
+    if abs(ahead) > _CLOCK_TOLERANCE:
+        raise ContrexError(
+            f"It is {format_duration(abs(ahead))} {'ahead of' if ahead > 0 else 'behind'} SWPC's. "
+            "Set it right: timedatectl set-ntp true"
+        )
+    return "It agrees with SWPC's."
+
+
+def _paused_services(path: Path) -> dict[str, str]:
+    try:
+        with open_reader(path) as db:
+            states = [state for state in source_states(db) if state.paused_until > _now()]
+    except ContrexError:
+        return {}
+    return {state.name.split()[0]: format_time(state.paused_until) for state in states}
+
+
+def _answers(source: Source, holdings: Holdings) -> str:
+    first = next(source.poll(_now(), holdings), None)
+    if not isinstance(first, RecordBatch):
+        return "It answers, in the form expected."
+    age = _now() - int(first.records.t_rec.max(initial=0))
+    if age > FRESH_FOR:
+        raise _Caution("It answers, but has no fresh record. Forecasts will rest on flare history.")
+    return f"Its newest record is {format_duration(age)} old."
+
+
+def _archive(settings: Settings, transport: Transport) -> str:
+    day = (_now() // DAY - 40) * DAY
+    fetch_event_file(settings.swpc_archive_url, day, transport)
+    return f"It has the file of {format_date(day)}."
+
+
+def _hek(settings: Settings, transport: Transport) -> str:
+    from contrex_daemon.sources.hek_client import search_flares
+
+    search_flares(settings.hek_url, transport, _now() - 2 * DAY, _now())
+    return "It answers, in the form expected."

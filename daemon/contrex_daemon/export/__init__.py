@@ -1,0 +1,1 @@
+"""The record, out of the database and into files."""

@@ -1,0 +1,63 @@
+"""One forecast in the ISES XML format of NASA CCMC's Flare Scoreboard."""
+
+from typing import BinaryIO
+from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
+
+from contrex_daemon.reports.outlook import Outlook
+from contrex_model.comparisons import divide_among_regions
+from contrex_model.times import DAY, format_time, parse_time
+
+_FLUX_BINS = {"C24": "C+", "M24": "M+", "X24": "X"}
+
+
+def write_scoreboard(outlook: Outlook, out: BinaryIO) -> None:
+    """The disk and each numbered region, for 24 hours. A patch is divided among its regions."""
+    issued_at = parse_time(outlook.issued_at)
+    message = Element("message")
+    forecast = SubElement(message, "forecast")
+    label = "" if outlook.database == "live" else f"_{outlook.database}"
+    SubElement(forecast, "method").text = f"CONTREX{label}"
+    SubElement(forecast, "issuetime").text = _iso(issued_at)
+    window = SubElement(forecast, "predictionwindow")
+    SubElement(window, "starttime").text = _iso(issued_at)
+    SubElement(window, "endtime").text = _iso(issued_at + DAY)
+
+    targets = [target for target in _FLUX_BINS if target in outlook.disk.probabilities]
+    disk = _add_group(forecast, "Full Disk")
+    for target in targets:
+        _add_entry(disk, target, outlook.disk.probabilities[target])
+
+    numbered = [region for region in outlook.regions if region.noaa_ars]
+    shares = {
+        target: divide_among_regions(
+            (issued_at, region.name, region.probabilities[target]) for region in numbered
+        )
+        for target in targets
+    }
+    positions = {number: region.position for region in numbered for number in region.noaa_ars}
+    for number, position in sorted(positions.items()):
+        group = _add_group(forecast, "Region")
+        source = SubElement(group, "sourceregion")
+        SubElement(source, "id", scheme="NOAA_AR_numbering_scheme").text = str(number % 10_000)
+        if position:
+            SubElement(source, "location", time=_iso(issued_at)).text = position
+        for target in targets:
+            _add_entry(group, target, shares[target][issued_at, number])
+    indent(message)
+    ElementTree(message).write(out, encoding="utf-8", xml_declaration=True)
+
+
+def _add_group(forecast: Element, kind: str) -> Element:
+    group = SubElement(forecast, "group")
+    SubElement(group, "forecasttype").text = kind
+    return group
+
+
+def _add_entry(group: Element, target: str, probability: float) -> None:
+    entry = SubElement(group, "entry")
+    SubElement(entry, "fluxbin", name=_FLUX_BINS[target])
+    SubElement(SubElement(entry, "probability"), "value").text = f"{max(probability, 1e-6):.6f}"
+
+
+def _iso(seconds: int) -> str:
+    return format_time(seconds).replace(" ", "T") + "Z"
