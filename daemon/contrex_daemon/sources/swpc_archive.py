@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from contrex_daemon.sources.base import Clock, Holdings, SourceError
-from contrex_daemon.sources.service import Backoff, ServiceSource, failing_as
+from contrex_daemon.sources.service import Backoff, ServiceSource
 from contrex_daemon.sources.swpc import as_learnt
 from contrex_daemon.sources.transport import NotFoundError, Transport
 from contrex_model.datasets.swpc_events import MAX_EVENT_FILE_BYTES, EventFile, parse_event_file
@@ -17,6 +17,7 @@ FILES_PER_CYCLE = 15
 FIRST_FILE = parse_time("1996-07-31")
 # A day's file has its last revision, and should be in the archive, this long after the day began.
 SETTLED_AFTER = 5 * DAY
+_EVERY_DAY = "every day"
 
 
 def event_file_path(day: int) -> str:
@@ -47,6 +48,8 @@ class SwpcArchive(ServiceSource):
         self._unanswered = Backoff(HOUR, 3 * HOUR)
 
     def _deliveries(self, now: int, holdings: Holdings) -> Iterator[FlareReport]:
+        if not self._unanswered.is_due(_EVERY_DAY, now):
+            raise SourceError("left alone for a while, as it asked")
         coverage = holdings.flare_coverage()
         gaps = coverage.gaps(history_start(now, holdings), (now - 3 * HOUR) // DAY * DAY)
         days = {day for start, end in gaps for day in range(start // DAY * DAY, end, DAY)}
@@ -64,10 +67,10 @@ class SwpcArchive(ServiceSource):
             except (NotFoundError, InputError) as error:
                 if now - day >= SETTLED_AFTER or isinstance(error, InputError):
                     problems.append(f"{format_date(day)}: {error}".rstrip("."))
-            except SourceError:
-                self._unanswered.postpone(day, now)
-                with failing_as(f"{format_date(day)}: "):
-                    raise
+            except SourceError as error:
+                # The archive is another host, so its rate limit must not pause SWPC's live feeds.
+                self._unanswered.postpone(_EVERY_DAY if error.pause_seconds else day, now)
+                raise SourceError(f"{format_date(day)}: {error}") from None
             else:
                 # The rest of the day may have come from the feed, in a later revision.
                 yield from as_learnt(file.reports, coverage.gaps(day, day + DAY), self._clock())

@@ -106,6 +106,17 @@ def test_the_archive_fills_only_the_gap_and_refuses_another_days_file(rig):
     assert (report.start, report.end) == (day + HOUR, day + 5 * HOUR)
 
 
+def test_the_archives_rate_limit_pauses_the_archive_alone(rig):
+    rig.faults["archive"] = Answer(b"", status=429)
+    assert rig.poll("SWPC archive")[1].pause_seconds == 0
+    rig.faults.clear()
+    rig.now += SLOT
+    assert "left alone" in str(rig.poll("SWPC archive")[1])
+    assert not rig.requests
+    rig.now += HOUR
+    assert rig.take("SWPC archive")
+
+
 def test_regions_and_forecasts_arrive_when_they_change(rig):
     today = rig.now // DAY * DAY
     listed, by_region = rig.take("SWPC regions")

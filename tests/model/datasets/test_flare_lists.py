@@ -187,6 +187,6 @@ def test_ten_years_of_real_event_files_agree_with_the_real_list(real_data, tmp_p
     from_files = large(Flares.concat([report.flares for report in reports]))
     from_list = large(read_flares(real_data / "flares.csv")[0].flares)
     assert len(from_files) == len(from_list) == 797
-    # This row has no fluence, so a reader that counts words misses the region after it.
+    # This event's row has no fluence before its region, and the list lost the region.
     assert from_files - from_list == {("2015-06-21 02:06:00", "M2.6", 12371)}
     assert from_list - from_files == {("2015-06-21 02:06:00", "M2.6", 0)}

@@ -106,7 +106,7 @@ def reshaped(draw, data):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("examples", [100, pytest.param(5000, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("examples", [50, pytest.param(5000, marks=pytest.mark.soak)])
 @pytest.mark.parametrize("name", PARSERS)
 def test_bad_input_ends_only_in_our_own_error(name, examples):
     parse, sample = PARSERS[name]

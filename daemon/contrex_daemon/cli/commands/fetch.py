@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from enum import StrEnum
 from pathlib import Path
 from time import time
 from typing import Annotated
 
 import typer
 
-from contrex_daemon.cli.options import Config
+from contrex_daemon.cli.options import Config, SeriesChoice
 from contrex_model.errors import ContrexError
 
 app = typer.Typer()
@@ -28,19 +27,14 @@ End = Annotated[
 ]
 
 
-class SeriesName(StrEnum):
-    LIVE = "live"
-    DEFINITIVE = "definitive"
-
-
 @fetch.command(epilog="Example: contrex fetch sharp data/sharp --start 2024-05-01 --end 2024-05-15")
 def sharp(
     folder: Folder,
     start: Start,
     end: End = None,
     series: Annotated[
-        SeriesName, typer.Option(help="The near-real-time series, or the one five weeks late.")
-    ] = SeriesName.LIVE,
+        SeriesChoice, typer.Option(help="The near-real-time series, or the one five weeks late.")
+    ] = SeriesChoice.LIVE,
     config: Config = None,
 ) -> None:
     """Save SHARP records from JSOC, a Parquet file a day, for `train` and `replay`."""
