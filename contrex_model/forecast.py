@@ -86,7 +86,9 @@ def _forecast_kind(
             result.basis[rows] = basis.value
             result.probabilities[rows] = probabilities
             result.reasons[rows, : reasons.shape[1]] = reasons
-            result.out_of_range[rows] = ((values < graph.limits[1]) | (values > graph.limits[2])).any(1)
+            result.out_of_range[rows] = (
+                (values < graph.limits[1]) | (values > graph.limits[2])
+            ).any(1)
             result.in_sample[rows] = (times[rows] >= span[0]) & (times[rows] < span[1])
     return result
 

@@ -82,8 +82,14 @@ def expected_flares(
     Regions without a patch stay out, as they were in training: the disk's own flare history and
     calibration allow for whatever the patches miss.
     """
-    rates = -np.log1p(-probabilities) * (inputs.subjects.subject > 0)[:, None]
+    patches = inputs.subjects.subject > 0
+    return summed_rates(probabilities[patches], inputs.moment[patches], len(inputs.times), targets)
+
+
+def summed_rates(
+    probabilities: Floats, moment: Ints, moments: int, targets: Sequence[Target]
+) -> dict[str, Floats]:
     return {
-        f"expected_{target}": np.log(np.bincount(inputs.moment, rate, len(inputs.times)) + 1e-5)
-        for target, rate in zip(targets, rates.T, strict=True)
+        f"expected_{target}": np.log(np.bincount(moment, rate, moments) + 1e-5)
+        for target, rate in zip(targets, -np.log1p(-probabilities.T), strict=True)
     }

@@ -10,6 +10,8 @@ from contrex_model.parameters import PARAMETERS
 from contrex_model.records import Series
 
 FORMAT_VERSION = 1
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,39}$"
+MAX_WINDOW_SLOTS = 240
 
 Kind = Literal["region", "disk"]
 
@@ -73,9 +75,9 @@ class GraphSpec(_Strict):
 
 class Manifest(_Strict):
     format_version: int = FORMAT_VERSION
-    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,39}$")
+    name: str = Field(pattern=NAME_PATTERN)
     targets: list[Target] = Field(min_length=1)
-    window_slots: int = Field(ge=1, le=240)
+    window_slots: int = Field(ge=1, le=MAX_WINDOW_SLOTS)
     # A window that lacks a required parameter gets no magnetic forecast. Others are optional.
     required_parameters: list[str]
     trained_on: list[str]

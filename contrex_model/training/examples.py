@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from contrex_model.arrays import Bools, Floats, Ints
+from contrex_model.times import DAY
 
 FOLDS = 4
 _RUNS_PER_FOLD = 6
@@ -52,3 +53,8 @@ class Examples:
             flaring = np.unique(self.group)
         run = max(1, len(flaring) // (FOLDS * _RUNS_PER_FOLD))
         return np.searchsorted(flaring, self.group) // run % FOLDS
+
+
+def disk_groups(times: Ints) -> Ints:
+    """Weeks, or days if there are too few weeks to share among the folds."""
+    return times // (7 * DAY if np.ptp(times) > 60 * DAY else DAY)

@@ -5,18 +5,24 @@ import io
 import tempfile
 import warnings
 from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from contrex_model.arrays import Floats
+from contrex_model.arrays import Bools, Floats
 from contrex_model.bundle import MANIFEST_FILE, Bundle, check_replaceable
 from contrex_model.manifest import Basis, GraphSpec, InputSpec, Kind, Manifest
+from contrex_model.times import HOUR
 from contrex_model.training.calibration import Fitted
 from contrex_model.training.model import Model
 from contrex_model.training.recipe import Recipe
+
+Graphs = dict[tuple[Kind, Basis], Fitted]
+
+_LIBRARIES = ("contrex", "numpy", "onnx", "pycatch22", "scikit-learn", "torch")
 
 
 class _WithoutEmptyInputs(nn.Module):
@@ -76,6 +82,33 @@ def _input_spec(name: str, values: Floats, reference: Floats) -> InputSpec:
     values = values if len(values) else np.zeros(1)
     typical = np.median(reference if len(reference) else values)
     return InputSpec(name=name, typical=typical, low=values.min(), high=values.max())
+
+
+def save_graphs(
+    folder: Path,
+    graphs: Graphs,
+    recipe: Recipe,
+    required: Bools,
+    sources: Sequence[str],
+    calibrated_on: str,
+) -> Bundle:
+    exported = {key: export_graph(fitted) for key, fitted in graphs.items()}
+    times = np.concatenate([fitted.examples.time for fitted in graphs.values()])
+    longest = max(target.horizon_hours for target in recipe.targets) * HOUR
+    manifest = Manifest(
+        name=recipe.name,
+        targets=list(recipe.targets),
+        window_slots=recipe.window_slots,
+        required_parameters=np.array(recipe.parameters)[required].tolist(),
+        trained_on=list(sources),
+        calibrated_on=calibrated_on,
+        trained_from=int(times.min()),
+        trained_until=min(int(times.max()) + longest, recipe.until),
+        flare_scale="as_reported" if recipe.classes_as_reported else "today",
+        graphs=[describe_graph(*key, graphs[key], exported[key], recipe) for key in graphs],
+        versions={name: version(name) for name in _LIBRARIES},
+    )
+    return write_bundle(folder, manifest, list(exported.values()))
 
 
 def write_bundle(folder: Path, manifest: Manifest, graphs: Sequence[bytes]) -> Bundle:

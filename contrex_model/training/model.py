@@ -1,8 +1,7 @@
 """What every graph is in torch, before it is calibrated and exported."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -25,6 +24,11 @@ class Model(nn.Module):
         return torch.tensor(windows), torch.tensor(examples.matrix(self.feature_names))
 
     def predict(self, examples: Examples) -> Floats:
-        blocks = zip(*(part.split(_BLOCK) for part in self.inputs(examples)), strict=True)
-        with torch.no_grad():
-            return np.concatenate([self.eval()(*block).numpy() for block in blocks])
+        return in_blocks(self.eval(), *self.inputs(examples)).numpy()
+
+
+@torch.no_grad()
+def in_blocks(function: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
+    """Apply a function of rows to any number of them, in little memory."""
+    blocks = zip(*(part.split(_BLOCK) for part in inputs), strict=True)
+    return torch.cat([function(*block) for block in blocks])

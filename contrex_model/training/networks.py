@@ -10,7 +10,7 @@ from contrex_model.arrays import Bools
 from contrex_model.training.contrex import ContrexClassifier
 from contrex_model.training.encoder import seeded
 from contrex_model.training.examples import Examples
-from contrex_model.training.model import Model
+from contrex_model.training.model import Model, in_blocks
 from contrex_model.training.scaling import Standardiser, WindowScaler, constant
 
 _MEMBERS = 4
@@ -28,7 +28,9 @@ class Contrex(Model):
     def __init__(self, examples: Examples, required: Bools, classifier: ContrexClassifier) -> None:
         super().__init__([], takes_window=True)
         self.scale = WindowScaler(examples.windows, required)
-        classifier.fit(self.scale(torch.tensor(examples.windows)).numpy(), examples.flaring)
+        classifier.fit(
+            in_blocks(self.scale, torch.tensor(examples.windows)).numpy(), examples.flaring
+        )
         self.recurrent = classifier.encoder_.recurrent
         # Two linear layers make one. Apart, they would cancel large terms in single precision.
         weights = classifier.classifier_.coef_
@@ -55,11 +57,10 @@ class Downstream(Model):
         self.contrex = contrex
         window, features = self.inputs(examples)
         if contrex is not None:
-            means = contrex.scale(window).mean(dim=1).double().numpy()
+            means = in_blocks(contrex.scale, window).mean(dim=1).double().numpy()
             covariance = means.T @ means / len(means) + 1e-3 * np.eye(means.shape[1])
             self.whiten = constant(np.linalg.inv(np.linalg.cholesky(covariance)).T)
-        blocks = zip(window.split(4096), features.split(4096), strict=True)
-        columns = torch.cat([self.columns(*block) for block in blocks])
+        columns = in_blocks(self.columns, window, features)
         self.standardise = Standardiser(columns)
         self.ensemble = _train(self.standardise(columns), examples)
 
@@ -68,7 +69,7 @@ class Downstream(Model):
             return features
         scaled = self.contrex.scale(window)
         means = scaled.mean(dim=1)
-        # The parameters rise and fall together. Whitening brings out how each departs from the rest.
+        # The parameters rise and fall together. Whitening shows how each departs from the rest.
         parts = [self.contrex.score(scaled), means, means @ self.whiten]
         return torch.cat([*parts, features] if self.feature_names else parts, dim=1)
 

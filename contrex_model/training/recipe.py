@@ -1,11 +1,13 @@
 """What to train."""
 
+import re
 from dataclasses import dataclass
 
+from contrex_model.errors import UsageError
 from contrex_model.flares import FORECAST_CLASSES
-from contrex_model.manifest import M_IN_A_DAY, Target
+from contrex_model.manifest import M_IN_A_DAY, MAX_WINDOW_SLOTS, NAME_PATTERN, Target
 from contrex_model.parameters import CORE
-from contrex_model.times import NEVER
+from contrex_model.times import HOUR, NEVER, SLOT, parse_duration
 from contrex_model.windows import HOUR_SLOTS
 
 ALL_TARGETS = tuple(
@@ -23,7 +25,25 @@ class Recipe:
     until: int = NEVER
     plain: bool = False  # the paper's model: windows alone, and logistic regression
     classes_as_reported: bool = False
+    simulated: bool = False
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(NAME_PATTERN, self.name):
+            raise UsageError(
+                f"{self.name!r} cannot name a model. Use up to 40 letters, digits, '.', '_' and "
+                "'-', starting with a letter or a digit."
+            )
 
     @property
     def targets(self) -> tuple[Target, ...]:
         return (M_IN_A_DAY,) if self.plain else ALL_TARGETS
+
+
+def parse_window(text: str) -> int:
+    """The number of slots in a window of this length."""
+    slots, rest = divmod(parse_duration(text), SLOT)
+    if rest or slots > MAX_WINDOW_SLOTS:
+        raise UsageError(
+            f"A window is a multiple of 12m, up to {MAX_WINDOW_SLOTS * SLOT // HOUR}h."
+        )
+    return slots

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import count
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from contrex_model.arrays import Bools
+from contrex_model.errors import InputError
 from contrex_model.manifest import Basis, Target
 from contrex_model.training.calibration import Fitted, calibrate
 from contrex_model.training.contrex import ContrexClassifier
@@ -15,15 +18,48 @@ from contrex_model.training.model import Model
 from contrex_model.training.networks import Contrex, Downstream
 from contrex_model.training.recipe import Recipe
 
+# Called with `completed` and `total`.
+OnProgress = Callable[..., object]
 Advance = Callable[[], object]
 # Fits a model on all folds but the one given; FOLDS leaves none out.
 Fit = Callable[[Examples, int], Model]
+
+MIN_FLARING_PATCHES = 3
+_SHARE_TO_BE_REQUIRED = 0.9
 
 _MAGNETIC = ("change_", "age_", "number_")
 _HISTORY = ("number_", "region_", "disk_rate_")
 _DISK_HISTORY = ("disk_C_24h", "disk_size_24h", "disk_size_96h", "disk_rate_M")
 
 
+def progress_steps(on_progress: OnProgress, graphs: int) -> Advance:
+    done = count(1)
+    return lambda: on_progress(completed=next(done), total=graphs * (FOLDS + 1))
+
+
+def find_required(examples: Examples, parameters: Sequence[str]) -> Bools:
+    """Parameters that nearly every window has are required. The others are optional."""
+    shares = np.isfinite(examples.windows).any(axis=1).mean(axis=0)
+    if lacking := [name for name, share in zip(parameters, shares, strict=True) if not share]:
+        raise InputError(
+            f"The records hold no values of {', '.join(lacking)}. Choose others with --parameters."
+        )
+    required: Bools = shares >= _SHARE_TO_BE_REQUIRED * shares.max()
+    return required
+
+
+def check_enough_flares(examples: Examples) -> None:
+    if (found := examples.flaring_groups()) < MIN_FLARING_PATCHES:
+        raise InputError(
+            f"Too few flares to train on: {found} of the patches had an M or X flare, and "
+            f"{MIN_FLARING_PATCHES} is the least. Give more days, and flares with their regions."
+        )
+    if len(np.unique(examples.group[~examples.flaring])) <= examples.flaring_groups() // 2:
+        raise InputError("Too few quiet patches to train on. Give records of every patch.")
+
+
+# Sums that are split among threads round differently, and these matrices are too small to gain.
+@threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
 def cross_fit(
     fit: Fit,
     examples: Examples,
@@ -50,7 +86,7 @@ def contrex_classifier(rows: int, *, plain: bool) -> ContrexClassifier:
         hidden_size=128 if plain else 16,
         epochs=20,
         batch_size=64 if plain else 256,
-        windows_per_epoch=min(rows, 4096),
+        windows_per_epoch=min(rows // 4 + 1, 4096),
         decay=True,
         max_candidates=min(rows // 20 + 1, 2000),
         max_downstream=4000,

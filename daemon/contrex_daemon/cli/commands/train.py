@@ -1,52 +1,129 @@
-"""`contrex train`: from records and flares to a model bundle."""
+"""`contrex train`: from records and flares, or from SWAN-SF, to a model bundle."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from contrex_daemon.cli.options import require_extra
+from contrex_daemon.cli import options
+from contrex_model.errors import UsageError
+
+if TYPE_CHECKING:
+    from contrex_model.bundle import Bundle
 
 app = typer.Typer()
 
 
-@app.command(epilog="Example: contrex train data/sharp --flares data/flares --out my-model")
+@app.command()
 def train(
-    sharp: Annotated[list[Path], typer.Argument(metavar="SHARP...")],
-    flares: Annotated[Path, typer.Option(metavar="FILE")],
-    out: Annotated[Path, typer.Option(metavar="DIR")],
-    until: str | None = None,
-    name: str = "contrex",
-    parameters: str | None = None,
-    plain: bool = False,
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="A new folder, or a bundle to be replaced.")
+    ],
+    sharp: Annotated[
+        list[Path] | None,
+        typer.Argument(help="CSV or Parquet files, folders of them, or a daemon's database."),
+    ] = None,
+    flares: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PATH",
+            help="A flare list, or a folder of SWPC's event files.  [default: the database's]",
+        ),
+    ] = None,
+    swan_sf: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Train the paper's plain model on SWAN-SF instead."),
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Use nothing that was known later (UTC).")
+    ] = None,
+    parameters: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAMES",
+            help="Comma-separated, or 'all'.  [default: the core six; with --swan-sf, 16]",
+        ),
+    ] = None,
+    window: Annotated[str, typer.Option(metavar="DURATION", help="The window's length.")] = "1h",
+    name: Annotated[str, typer.Option(help="The model's name in the database.")] = "contrex",
+    plain: Annotated[
+        bool, typer.Option("--plain", help="The paper's model: windows alone, M in 24 hours.")
+    ] = False,
+    classes_as_reported: Annotated[
+        bool,
+        typer.Option(
+            "--classes-as-reported", help="Do not bring flares before 2020 to today's scale."
+        ),
+    ] = False,
+    series: options.SeriesName = None,
 ) -> None:
-    """Train a model bundle."""
-    require_extra("train")
-    from rich.console import Console
-    from rich.progress import Progress
+    """Train a calibrated model bundle, for the --model of `run` and `replay`.
 
+    Example: contrex train data/sharp --flares data/flares --until 2024-01-01 --out my-model
+    """
+    if bool(sharp) == bool(swan_sf):
+        raise UsageError("Give either SHARP records or --swan-sf.")
+    if swan_sf and (flares or series):
+        raise UsageError("--flares and --series do not apply to SWAN-SF, which has its own labels.")
+    options.require_extra("train")
+    from contrex_daemon.cli.terminal import progress_bar, start_logging
+    from contrex_daemon.training_data import read_training_data
     from contrex_model.bundle import check_replaceable
-    from contrex_model.datasets.flare_lists import read_flares
-    from contrex_model.datasets.sharp_tables import read_sharp
-    from contrex_model.parameters import CORE, parse_parameters
+    from contrex_model.parameters import CORE, SAME_IN_SWAN_SF, parse_parameters
+    from contrex_model.records import Series
     from contrex_model.times import NEVER, parse_time
-    from contrex_model.training.pipeline import train_bundle
-    from contrex_model.training.recipe import Recipe
+    from contrex_model.training.recipe import Recipe, parse_window
 
+    start_logging()
     check_replaceable(out)
+    usual_parameters = SAME_IN_SWAN_SF if swan_sf else CORE
     recipe = Recipe(
         name=name,
-        parameters=parse_parameters(parameters) if parameters else CORE,
-        until=parse_time(until) if until else NEVER,
+        parameters=usual_parameters if parameters is None else parse_parameters(parameters),
+        window_slots=parse_window(window),
+        until=NEVER if until is None else parse_time(until),
         plain=plain,
+        classes_as_reported=classes_as_reported,
     )
-    with Progress(console=Console(stderr=True)) as progress:
+    with progress_bar() as progress:
         task = progress.add_task("Training", total=None)
-        bundle = train_bundle(
-            [read_sharp(path) for path in sharp],
-            read_flares(flares),
-            recipe,
-            out,
-            lambda done, total: progress.update(task, completed=done, total=total),
-        )
-    print(f"{out}: {bundle.name}")
+        on_progress = partial(progress.update, task)
+        if swan_sf:
+            from contrex_model.training.from_swan_sf import train_on_swan_sf
+
+            bundle = train_on_swan_sf(swan_sf, recipe, out, on_progress)
+        else:
+            data = read_training_data(sharp or [], flares, Series[series.name] if series else None)
+            from contrex_model.training.from_records import train_on_records
+
+            recipe = replace(recipe, simulated=data.simulated)
+            bundle = train_on_records(data.tables, data.reports, recipe, out, on_progress)
+    _summarise(bundle, out)
+
+
+def _summarise(bundle: "Bundle", folder: Path) -> None:
+    from contrex_daemon.cli.terminal import print_table, print_warnings
+    from contrex_model.times import format_date
+
+    manifest = bundle.manifest
+    target = str(manifest.targets[bundle.headline])
+    print(
+        f"Wrote {bundle.name} to {folder}.\nTrained on {', '.join(manifest.trained_on)}, "
+        f"{format_date(manifest.trained_from)} to {format_date(manifest.trained_until)}.\n"
+        f"Requires {', '.join(manifest.required_parameters)}.\n\nOut-of-fold scores for {target}:"
+    )
+    formats = {"forecasts": ",.0f", "events": ",.0f", "tss": ".3f", "bss": ".3f"}
+    print_table(
+        ["Subject", "Basis", "Forecasts", "Events", "TSS", "BSS"],
+        (
+            [graph.kind, graph.basis]
+            + ["-" if scores[key] is None else f"{scores[key]:{to}}" for key, to in formats.items()]
+            for graph in manifest.graphs
+            for scores in [graph.validation[target]]
+        ),
+        left=2,
+    )
+    if not manifest.calibrated_for_live_use:
+        print_warnings([f"Not calibrated for live use, but on {manifest.calibrated_on} data."])

@@ -1,0 +1,88 @@
+"""From the SWAN-SF benchmark to a bundle. It has no flare history, so the model is the paper's."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from contrex_model.arrays import Floats
+from contrex_model.bundle import Bundle
+from contrex_model.datasets.swan_sf import Partition, load_partitions
+from contrex_model.errors import InputError, UsageError
+from contrex_model.inputs import summed_rates
+from contrex_model.manifest import Basis
+from contrex_model.parameters import columns_of
+from contrex_model.times import DAY, HOUR
+from contrex_model.training.examples import Examples, disk_groups
+from contrex_model.training.export import Graphs, save_graphs
+from contrex_model.training.recipe import Recipe
+from contrex_model.training.stages import (
+    OnProgress,
+    check_enough_flares,
+    find_required,
+    fit_disk,
+    fit_magnetic,
+    progress_steps,
+)
+
+SOURCE = "SWAN-SF"
+_INSTANCE_SLOTS = 60
+# Instances are an hour apart, and say little that their neighbours do not.
+_ENOUGH_INSTANCES = 100_000
+_BLOCK = 4096
+
+
+def train_on_swan_sf(
+    source: Path, recipe: Recipe, folder: Path, on_progress: OnProgress = lambda **counts: None
+) -> Bundle:
+    if recipe.window_slots > _INSTANCE_SLOTS:
+        raise UsageError("SWAN-SF's windows are 12h long, so --window cannot be longer.")
+    recipe = replace(recipe, plain=True, classes_as_reported=True)
+    partitions = load_partitions(source)
+    step = 1 + sum(map(len, partitions)) // _ENOUGH_INSTANCES
+    regions = Examples.concat([_examples(each.every(step), recipe) for each in partitions])
+    regions = regions[regions.time + DAY <= recipe.until]
+    if not len(regions):
+        raise InputError(f"{source} has no instance whose next 24 hours end by --until.")
+    required = find_required(regions, recipe.parameters)
+    regions = regions[np.isfinite(regions.windows).any(axis=1)[:, required].all(axis=1)]
+    check_enough_flares(regions)
+
+    advance, basis = progress_steps(on_progress, graphs=2), Basis.MAGNETIC_ONLY
+    fitted = fit_magnetic(regions, recipe, required, advance)[basis]
+    disk = fit_disk(_disk_examples(regions, fitted.held_out, recipe), basis, recipe, advance)
+    graphs: Graphs = {("region", basis): fitted, ("disk", basis): disk}
+    return save_graphs(folder, graphs, recipe, required, [SOURCE], SOURCE)
+
+
+def _examples(partition: Partition, recipe: Recipe) -> Examples:
+    blocks = np.array_split(np.arange(len(partition)), 1 + len(partition) // _BLOCK)
+    columns = columns_of(recipe.parameters)
+    return Examples(
+        time=partition.end_time,
+        group=partition.harpnum,
+        reference=np.ones(len(partition), bool),
+        windows=np.concatenate(
+            [partition.take(rows)[:, -recipe.window_slots :, columns] for rows in blocks]
+        ),
+        outcomes=partition.flaring[:, None].astype(np.float32),
+        flaring=partition.flaring,
+        features={},
+    )
+
+
+def _disk_examples(regions: Examples, probabilities: Floats, recipe: Recipe) -> Examples:
+    """The patches of each few hours, each once. They only give the disk its threshold."""
+    period = regions.time // (4 * HOUR)
+    once = np.unique(np.stack([period, regions.group]), axis=1, return_index=True)[1]
+    periods, moment = np.unique(period[once], return_inverse=True)
+    times, flaring = periods * 4 * HOUR, np.bincount(moment, regions.flaring[once]) > 0
+    return Examples(
+        time=times,
+        group=disk_groups(times),
+        reference=np.ones(len(times), bool),
+        windows=np.empty((len(times), 1, 0), np.float32),
+        outcomes=flaring[:, None].astype(np.float32),
+        flaring=flaring,
+        features=summed_rates(probabilities[once], moment, len(times), recipe.targets),
+    )
