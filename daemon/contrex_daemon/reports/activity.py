@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from contrex_model.flares import CLASS_FLUX, NO_REGION, NO_TIME, Flares
+from contrex_model.datasets.spellings import read_class
+from contrex_model.flares import NO_REGION, NO_TIME, Flares
 from contrex_model.times import HOUR, MINUTE, format_time
 from contrex_storage.database import Database
 from contrex_storage.flares import load_flares
@@ -11,7 +12,7 @@ from contrex_storage.swpc import load_prompt_flares
 # The feed and the reports time the same flare a few minutes apart.
 _SAME_FLARE = 5 * MINUTE
 # The feed leaves a flare without an end when the next one rises out of it, or data are missing.
-_LONGEST_FLARE = 6 * HOUR
+_LONGEST_FLARE = 12 * HOUR
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Flare:
     goes_class: str  # of a flare in progress, the largest so far
     flux: float  # W/m²
     noaa_ar: int | None
-    reported: bool = True  # False while only the prompt feed has it, which names no regions
+    reported: bool = True  # False while it is taken from the prompt feed
     in_progress: bool = False
 
 
@@ -44,13 +45,15 @@ def describe_flares(flares: Flares) -> list[Flare]:
 def load_activity(db: Database, since: int, as_of: int) -> list[Flare]:
     """Every flare of class C and above that was known at `as_of`, each once, in order."""
     reports = load_flares(db, since, as_of=as_of)
-    flares = describe_flares(reports)
-    prompt = sorted(load_prompt_flares(db, since, as_of).rows())
+    prompt = load_prompt_flares(db, since, as_of).rows()
+    unreported = []
     for start, peak, end, _, goes_class in prompt:
-        flux = CLASS_FLUX[goes_class[0]] * float(goes_class[1:] or 1)
-        if goes_class[0] in "AB" or (abs(reports.start - start) <= _SAME_FLARE).any():
-            continue
+        same = abs(reports.start - start) <= _SAME_FLARE
         going = end == NO_TIME and start == prompt[-1][0] and as_of - start < _LONGEST_FLARE
-        flare = describe_flare(start, peak, end, goes_class, flux, NO_REGION)
-        flares.append(replace(flare, reported=False, in_progress=going))
-    return sorted(flares, key=lambda flare: flare.start)
+        if goes_class[0] in "AB" or (same & ((reports.end != NO_TIME) | (not going))).any():
+            continue
+        # While a flare rises, the feed knows its class better than an unfinished report does.
+        noaa_ar, reports = int(reports.noaa_ar[same].max(initial=NO_REGION)), reports[~same]
+        flare = describe_flare(start, peak, end, *read_class(goes_class), noaa_ar)
+        unreported.append(replace(flare, reported=False, in_progress=going))
+    return sorted(describe_flares(reports) + unreported, key=lambda flare: flare.start)

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from itertools import pairwise
 from statistics import median
 
-from contrex_model.times import DAY, HOUR, format_time
+from contrex_model.times import DAY, HOUR
 
 Point = tuple[float, float]
 
@@ -71,8 +72,8 @@ class Chart:
         return " ".join(f"{x:g},{y:g}" for x, y in map(self._place, points))
 
 
-def percent_axis(title: str = "", top: float = 1) -> Axis:
-    return Axis(0, top, {top * i / 4: f"{top * i / 4:.0%}" for i in range(5)}, title)
+def percent_axis(title: str = "") -> Axis:
+    return Axis(0, 1, {quarter / 4: f"{quarter / 4:.0%}" for quarter in range(5)}, title)
 
 
 def time_axis(start: int, end: int) -> Axis:
@@ -91,7 +92,7 @@ def unbroken_runs(points: Sequence[Point]) -> list[Sequence[Point]]:
 
 
 def _tick_label(time: int, span: int) -> str:
-    text = format_time(time)
+    moment = datetime.fromtimestamp(time, UTC)
     if time % DAY:
-        return text[11:16]
-    return text[:7] if span > 365 * DAY else text[5:10]
+        return f"{moment:%H:%M}"
+    return f"{moment:%b %Y}" if span > 365 * DAY else f"{moment.day} {moment:%b}"

@@ -11,7 +11,7 @@ from contrex_model.times import DAY, HOUR, parse_time
 
 _LOG_FLUX = Axis(-6.4, -2.7, {math.log10(CLASS_FLUX[name]): name for name in FORECAST_CLASSES})
 # In percent of the width: about one label on a phone.
-_LABEL_ROOM = 12
+_LABEL_ROOM = 14
 
 _MEANINGS = {
     "TOTUSJH": ("Total unsigned current helicity", "G²/m"),
@@ -47,7 +47,7 @@ class ParameterCard:
     meaning: str
     unit: str
     value: float
-    change: float | None  # as a share of the value 24 hours earlier
+    change: float | None  # of its size, as a share of that 24 hours earlier
     chart: Chart
 
 
@@ -94,7 +94,9 @@ def parameter_cards(report: RegionReport) -> list[ParameterCard]:
         points = [(t, value) for t, value in zip(times, values, strict=True) if value is not None]
         now, latest = points[-1]
         before = [value for time, value in points if 0 <= now - DAY - time <= 3 * HOUR]
-        change = (latest - before[-1]) / abs(before[-1]) if before and before[-1] else None
+        # A percentage of a logarithm, or across a change of sign, would mislead.
+        comparable = name != "R_VALUE" and before and before[-1] * latest > 0
+        change = latest / before[-1] - 1 if comparable else None
         heights = [0, *(value for _, value in points)]
         chart = Chart(
             f"{name} over time", Axis(times[0], times[-1]), Axis(min(heights), max(heights))

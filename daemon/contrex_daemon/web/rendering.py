@@ -11,17 +11,26 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from contrex_daemon.reports import wording
 from contrex_model.times import MINUTE, format_duration
 
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
 
 def horizons(targets: Iterable[str]) -> list[str]:
     """From C24, M24, C48 and M48 to 24 and 48."""
     return list(dict.fromkeys(target[1:] for target in targets))
 
 
+def quantity(value: float) -> str:
+    """Three significant digits, with a power of ten where they need one."""
+    if value == 0 or 0.001 <= abs(value) < 100_000:
+        return f"{float(f'{value:.3g}'):,g}"
+    digits, exponent = f"{value:.2e}".split("e")
+    return f"{digits} × 10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
+
+
 _templates = Environment(
     loader=PackageLoader("contrex_daemon.web"),
     autoescape=True,
     undefined=StrictUndefined,
-    trim_blocks=True,
     lstrip_blocks=True,
     auto_reload=False,
 )
@@ -32,6 +41,7 @@ _templates.filters |= {
     "trend": wording.trend,
     "age": lambda minutes: format_duration(minutes * MINUTE),
     "horizons": horizons,
+    "quantity": quantity,
     "thousands": "{:,}".format,
 }
 

@@ -18,7 +18,7 @@ def listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family)
     except OSError as error:
-        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else "Unknown address"
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "Unknown address"
         raise UsageError(
             f"Cannot serve on {host} port {port}: {reason}. "
             "Choose another with CONTREX_PORT or CONTREX_HOST."

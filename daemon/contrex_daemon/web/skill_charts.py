@@ -21,9 +21,14 @@ def running_chart(skill: Skill) -> Chart:
         time_axis(days[0][0], days[-1][0]),
         Axis(low / 4, 1, {quarter / 4: decimal(quarter / 4) for quarter in range(low, 5)}),
     )
-    chart.add_band("95% interval", lower, upper)
-    chart.add_line("reference", "persistence", [theirs])
-    chart.add_line("ours", "this forecaster", [ours])
+    chart.add_band("95% interval, once events suffice", lower, upper)
+    for style, name, line in (
+        ("reference", "persistence", theirs),
+        ("ours", "this forecaster", ours),
+    ):
+        chart.add_line(style, name, [line])
+        for end in line[-1:]:
+            chart.add_dot(style, end, name, decimal(end[1]))
     return chart
 
 

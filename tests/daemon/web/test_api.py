@@ -1,0 +1,175 @@
+import shutil
+
+import pytest
+import schemathesis
+from hypothesis import HealthCheck, Phase, given, settings
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
+
+from contrex_model.times import HOUR, MINUTE
+from tests.daemon.web.story import at, edit, edited_copy
+from tests.support import T0, query
+
+
+def every_item(site, path):
+    items = []
+    while path:
+        page = site.json(path)
+        items, path = items + page["items"], page["next"]
+    return items
+
+
+def test_forecast_as_of_a_time_is_the_one_then_in_force(site, story_db):
+    outlook = site.json("/api/v1/forecast", as_of=at(3.5))
+    sql = """SELECT probability FROM disk_forecasts
+        WHERE issued_at = ? AND flare_class = 'M' AND horizon_hours = 24"""
+    assert (outlook["issued_at"], outlook["age_minutes"]) == (at(3), 30)
+    assert [(outlook["disk"]["probabilities"]["M24"],)] == query(story_db, sql, at(3))
+
+
+def test_region_is_followed_across_its_patches(site):
+    report = site.json("/api/v1/regions/3664")
+    assert [stay["harpnum"] for stay in report["patches"]] == [1, 2]
+    assert [row["issued_at"] for row in report["history"]["forecasts"]] == list(map(at, range(73)))
+    assert report["in_view"] and report["latest"]["noaa_ars"] == [13664, 13668]
+    assert set(report["parameters"]["USFLUX"]) == {9e22}
+    assert "EPSX" not in report["parameters"]
+
+
+def test_region_in_two_patches_at_once_follows_the_higher(site):
+    both = site.json("/api/v1/forecasts", noaa_ar=13664, since=at(27), until=at(28))["items"]
+    drawn = site.json("/api/v1/regions/13664")["history"]["forecasts"][27]
+    assert len(both) == 2
+    assert drawn == max(both, key=lambda row: row["probabilities"]["M24"])
+
+
+def test_region_shows_nothing_that_was_not_known_then(site):
+    def flares(**moment):
+        history = site.json("/api/v1/regions/13664", **moment)["history"]
+        return [flare["goes_class"] for flare in history["flares"]]
+
+    assert flares(as_of=at(11)) == []
+    assert flares(as_of=at(12)) == ["M2.0"]
+    assert flares() == ["M2.0", "M1.0"]
+    assert at(10) < site.json("/api/v1/patches/1", as_of=at(12))["parameter_times"][-1] < at(10.7)
+    assert site.get("/api/v1/regions/13668", params={"as_of": at(24)}).status_code == 404
+
+
+def test_retired_patch_shows_its_last_forecast(site):
+    report = site.json("/api/v1/patches/1")
+    assert (report["in_view"], report["issued_at"]) == (False, at(28))
+
+
+def test_region_that_no_patch_lists_has_forecasts_and_no_parameters(site, story_db, tmp_path):
+    sql = f"""
+        UPDATE forecasts SET subject = -13999, noaa_ars = '13999', data_time = NULL
+        WHERE subject = 3;
+        INSERT INTO listed_regions (noaa_ar, position_at, known_at) VALUES (13999, {T0}, {T0});
+    """
+    site.show(edited_copy(story_db, tmp_path, sql))
+    report = site.json("/api/v1/regions/13999")
+    assert (len(report["history"]["forecasts"]), report["parameters"]) == (73, {})
+    assert "No patch lists this region" in site.text("/region/13999")
+
+
+@pytest.mark.parametrize(
+    ("path", "count"),
+    [
+        (f"/api/v1/forecasts?since={at(60)}", 13),
+        (f"/api/v1/forecasts?noaa_ar=13664&since={at(24)}&until={at(30)}", 9),
+        (f"/api/v1/patches/4/observations?since={at(0)}&until={at(2)}", 10),
+        ("/api/v1/flares?flare_class=C", 5),
+        ("/api/v1/flares?flare_class=M&noaa_ar=3664", 3),
+    ],
+)
+def test_pages_hold_every_item_once(site, path, count):
+    whole = site.json(f"{path}&limit={count}")
+    assert (len(whole["items"]), whole["next"]) == (count, None)
+    assert every_item(site, f"{path}&limit=1") == whole["items"]
+
+
+def test_prompt_flare_is_in_progress_until_it_ends_and_is_listed_once(site, story_db, tmp_path):
+    start = T0 + 50 * HOUR + MINUTE
+    sql = f"""INSERT INTO prompt_flares (start, peak, "end", known_at, goes_class) VALUES
+        ({start}, 0, 0, {start + 5 * MINUTE}, 'C8.0'),
+        ({start}, {start + 9 * MINUTE}, {start + 19 * MINUTE}, {start + 25 * MINUTE}, 'M1.0')"""
+    site.show(edited_copy(story_db, tmp_path, sql))
+
+    def flares(hours):
+        listed = site.json("/api/v1/disk", as_of=at(hours), days=1)["flares"]
+        return [(f["goes_class"], f["in_progress"], f["noaa_ar"]) for f in listed]
+
+    assert flares(50) == []
+    assert flares(50.2) == [("C8.0", True, None)]
+    assert flares(50.5) == [("M1.0", False, None)]
+    assert flares(52) == [("M1.0", False, 13664)]
+    assert "Flare in progress" in site.text("/", as_of=at(50.2))
+    assert "Flare in progress" not in site.text("/", as_of=at(50.5))
+
+
+def test_skill_agrees_with_the_forecasts_and_outcomes(site, story_db):
+    skill = site.json("/api/v1/skill")
+    sql = """SELECT count(*), sum(predicted AND outcome) FROM region_forecasts
+        WHERE flare_class = 'M' AND horizon_hours = 24 AND outcome IS NOT NULL"""
+    assert [(skill["forecasts"], skill["hits"])] == query(story_db, sql)
+    assert skill["running"][-1]["tss"] == pytest.approx(skill["tss"])
+    assert skill["too_few_events"] and skill["running"][-1]["tss_interval"] == [None, None]
+    assert site.json("/api/v1/skill", days=2)["first_day"] == at(48)[:10]
+
+
+def test_skill_as_of_a_time_leaves_out_periods_that_had_not_ended(site):
+    assert site.json("/api/v1/skill", as_of=at(48))["last_day"] == at(0)[:10]
+    early = site.json("/api/v1/skill", as_of=at(47))
+    assert (early["forecasts"], early["tss"]) == (0, None)
+
+
+def test_skill_is_computed_again_after_a_cycle(site, story_db, tmp_path):
+    site.show(copy := shutil.copy(story_db, tmp_path))
+    assert site.json("/api/v1/skill", days=0)["forecasts"]
+    later = T0 + 73 * HOUR
+    edit(copy, f"DELETE FROM outcomes; INSERT INTO slots VALUES ({later}, {later})")
+    assert not site.json("/api/v1/skill", days=0)["forecasts"]
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "words"),
+    [
+        ("/api/v1/forecast?asof=2035-03-11", 422, "asof: No such parameter"),
+        ("/api/v1/forecast?as_of=yesterday", 422, "is not a time"),
+        ("/api/v1/forecast?as_of=2020-01-01", 404, f"issued later, at {at(0)}"),
+        ("/api/v1/flares?limit=1001", 422, "limit"),
+        ("/api/v1/forecasts?noaa_ar=13664&harpnum=1", 422, "not both"),
+        ("/api/v1/regions/13999", 404, "region 13999"),
+        ("/api/v1/skill?horizon=12", 422, "24, 48, 72"),
+        ("/api/v1/nothing", 404, "Not Found"),
+    ],
+)
+def test_wrong_request_is_told_what_is_wrong(site, path, status, words):
+    reply = site.get(path)
+    assert reply.status_code == status
+    assert words in reply.json()["detail"]
+
+
+def test_generated_requests_get_no_server_error_and_replies_fit_the_schema(site):
+    schema = schemathesis.openapi.from_dict(site.json("/api/v1/openapi.json"))
+    checks = [not_a_server_error, status_code_conformance, response_schema_conformance]
+    operations = [result.ok() for result in schema.get_all_operations()]
+    assert len(operations) == 11
+    for operation in operations:
+        known = {"noaa_ar": 13664, "harpnum": 2}
+        in_path = {name: value for name, value in known.items() if name in operation.path}
+        plain = operation.Case(path_parameters=in_path)
+        assert plain.call_and_validate(base_url=site.url, checks=checks).status_code == 200
+
+        @given(operation.as_strategy())
+        @settings(
+            max_examples=15,
+            deadline=None,
+            derandomize=True,
+            phases=[Phase.generate],
+            suppress_health_check=list(HealthCheck),
+        )
+        def generated(case):
+            case.call_and_validate(base_url=site.url, checks=checks)
+
+        generated()
