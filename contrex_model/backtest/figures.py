@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import StrMethodFormatter
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import precision_recall_curve, roc_curve
@@ -58,7 +59,7 @@ def _figure(
     noise: bool | np.bool_ = False,
     **options: Any,
 ) -> tuple[Figure, Any]:
-    figure = Figure(figsize=size, layout="constrained")
+    figure = Figure(figsize=size, layout=ConstrainedLayoutEngine(h_pad=0.08))
     remarks = f"{backtest.data} data" + "; † some inputs are noise" * bool(noise)
     figure.suptitle(f"{title} ({remarks})", x=0.01, ha="left", fontweight="bold", fontsize=11)
     axes = figure.subplots(*layout, **options)
@@ -177,8 +178,9 @@ def _grid(backtest: Backtest, grid: pd.DataFrame) -> Figure:
             cells = grid[grid["kernel"] == kernel].pivot(index="C", columns="gamma", values=score)
             panel.imshow(cells, cmap="RdBu", vmin=-1, vmax=1, origin="lower", aspect="auto")
             for (y, x), value in np.ndenumerate(cells.to_numpy()):
+                label = f"{value:z.2f}".replace("-", "−")
                 colour = "white" if abs(value) > 0.55 else "black"
-                panel.text(x, y, f"{value:z.2f}", ha="center", va="center", size=7, color=colour)
+                panel.text(x, y, label, ha="center", va="center", size=7, color=colour)
             panel.set_xticks(range(len(GRID)), ticks, size=8)
             panel.set_yticks(range(len(GRID)), ticks, size=8)
             panel.set_title(f"{SCORES[score]}, {kernel} kernel", fontsize=10)

@@ -15,11 +15,12 @@ import pyarrow.parquet
 from contrex_model.backtest import models
 from contrex_model.backtest.experiments import PUBLISHED, PUBLISHED_SCORES, svm_recipe
 from contrex_model.backtest.figures import draw_all
-from contrex_model.backtest.provenance import LIKE, SIMULATED, class_counts
+from contrex_model.backtest.provenance import LIKE, RELEASE, SIMULATED, class_counts
 from contrex_model.backtest.run import Backtest
 from contrex_model.backtest.scoring import SCORES, format_score, marked_name
 from contrex_model.backtest.sweep import library_versions
 from contrex_model.datasets.swan_sf import FLARE_CLASSES
+from contrex_model.manifest import Basis
 from contrex_model.times import format_date
 
 TITLES = {
@@ -83,6 +84,10 @@ def caveats(backtest: Backtest) -> list[str]:
         notes.append(f"† Given inputs that are noise in these data: {', '.join(backtest.noise)}.")
     if any(forecasts.in_sample_share for forecasts in backtest.forecasts):
         notes.append("‡ In-sample: tested on a partition inside the bundle's own training span.")
+    for bundle in backtest.bundles:
+        inputs = bundle.graphs["region", Basis.MAGNETIC_ONLY].spec.parameters
+        if backtest.data == RELEASE and any(spec.name == "R_VALUE" for spec in inputs):
+            notes.append(f"{bundle.name} reads R_VALUE, which in SWAN-SF is not JSOC's quantity.")
     if recipe.shuffle_labels:
         notes.append("Training labels were shuffled, so any skill is chance.")
     if recipe.every > 1:
