@@ -20,7 +20,7 @@ class Ownership(Table):
     subject: Ints
     start: Ints
     level: Ints
-    flare: Ints
+    flare_id: Ints
 
 
 def attribute_flares(flares: Flares, labels: Labels, series_t_recs: Ints) -> Ownership:
@@ -28,7 +28,7 @@ def attribute_flares(flares: Flares, labels: Labels, series_t_recs: Ints) -> Own
 
     A patch must list it within LABEL_REACH of the flare's start, or last thing before an outage
     that was still going on then. `series_t_recs` holds the times at which the series has records,
-    in order. `Ownership.flare` indexes `flares`.
+    in order. `flare_id` indexes `flares`.
     """
     next_news = np.searchsorted(series_t_recs, labels.last_t_rec + RETIRE_AFTER)
     hidden_until = np.append(series_t_recs, NEVER)[next_news]

@@ -5,12 +5,13 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from contrex_model.arrays import Table
 from contrex_model.errors import ContrexError
 
 APPLICATION_ID = 0x43545258  # "CTRX"
@@ -19,6 +20,7 @@ BUSY_SECONDS = 10
 _BATCH_ROWS = 10_000
 
 Parameters = Sequence[Any] | Mapping[str, Any]
+AnyTable = TypeVar("AnyTable", bound=Table)
 
 _ADVICE = {
     "SQLITE_FULL": "Free some space on its disk.",
@@ -78,6 +80,17 @@ class Database:
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> int:
         with self._explained:
             return self.connection.executemany(sql, rows).rowcount
+
+    def load(self, kind: type[AnyTable], source: str, parameters: Parameters = ()) -> AnyTable:
+        """Select a Table's fields, by name, from `source`."""
+        sql = f"SELECT {_columns(kind)} FROM {source}"
+        return kind.from_rows(self.rows(sql, parameters))
+
+    def add(self, name: str, table: Table) -> None:
+        """Insert the rows whose key is new."""
+        marks = ", ".join("?" * len(table.DTYPES))
+        sql = f"INSERT OR IGNORE INTO {name} ({_columns(type(table))}) VALUES ({marks})"
+        self.execute_many(sql, table.rows())
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -225,3 +238,7 @@ def _close_leaving_the_log(db: Database) -> None:
         db.value("PRAGMA busy_timeout = 0")
         with suppress(StorageError):  # on a full disk the log keeps the commits until next time
             db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _columns(kind: type[Table]) -> str:
+    return ", ".join(f'"{field.name}"' for field in fields(kind))

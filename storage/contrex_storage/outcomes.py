@@ -32,8 +32,7 @@ class Periods(Table):
 
 
 def load_ownership(db: Database, start: int, end: int = NEVER) -> Ownership:
-    sql = "SELECT * FROM flare_owners WHERE start >= ? AND start < ?"
-    return Ownership.from_rows(db.rows(sql, (start, end)))
+    return db.load(Ownership, "flare_owners WHERE start >= ? AND start < ?", (start, end))
 
 
 def replace_ownership(db: Database, since: int, owned: Ownership) -> list[tuple[int, ...]]:
@@ -41,7 +40,7 @@ def replace_ownership(db: Database, since: int, owned: Ownership) -> list[tuple[
     old, new = set(load_ownership(db, since).rows()), set(owned.rows())
     sql = "DELETE FROM flare_owners WHERE subject = ? AND start = ? AND level = ? AND flare_id = ?"
     db.execute_many(sql, sorted(old - new))
-    db.execute_many("INSERT INTO flare_owners VALUES (?, ?, ?, ?)", sorted(new - old))
+    db.add("flare_owners", Ownership.from_rows(sorted(new - old)))
     return sorted(old ^ new)
 
 

@@ -61,7 +61,7 @@ def save_labels(db: Database, labels: Labels) -> bool:
         """,
         [row[:4] for row in rows],
     )
-    sql = f"INSERT OR IGNORE INTO labels VALUES (?1, ?2, ?3 / {DAY}, ?3, ?4, ?5)"
+    sql = f"INSERT OR IGNORE INTO labels VALUES (?3 / {DAY}, ?1, ?2, ?3, ?4, ?5)"
     return db.execute_many(sql, rows) > 0
 
 
@@ -92,8 +92,7 @@ def newest_t_rec(db: Database, before_tai: int) -> int | None:
 
 
 def labels_since(db: Database, t_rec: int) -> Labels:
-    sql = "SELECT harpnum, noaa_ar, first_t_rec, last_t_rec, known_at FROM labels WHERE day >= ?"
-    return Labels.from_rows(db.rows(sql, (t_rec // DAY,)))
+    return db.load(Labels, "labels WHERE day >= ?", (t_rec // DAY,))
 
 
 def next_t_recs(db: Database, times_tai: Ints) -> Ints:

@@ -105,8 +105,8 @@ def count_flares(db: Database, selection: Selection) -> tuple[int, int]:
 
 def disk_and_noaa_flares(db: Database, selection: Selection) -> Ownership:
     subjects = "subject = 0" if selection.disk else "subject < 0"
-    sql = f"SELECT * FROM flare_owners WHERE {subjects} AND level >= :level"
-    return Ownership.from_rows(db.rows(sql, selection.parameters()))
+    where = f"{subjects} AND level >= :level"
+    return db.load(Ownership, f"flare_owners WHERE {where}", selection.parameters())
 
 
 def last_issue_times(db: Database, times: Sequence[int], selection: Selection) -> dict[int, int]:

@@ -6,33 +6,32 @@ from contrex_storage.database import Database
 
 
 def save_listed_regions(db: Database, regions: ListedRegions) -> None:
-    db.execute_many("INSERT OR IGNORE INTO listed_regions VALUES (?, ?, ?, ?, ?)", regions.rows())
+    db.add("listed_regions", regions)
 
 
 def save_swpc_forecasts(db: Database, forecasts: SwpcForecasts) -> None:
-    sql = "INSERT OR IGNORE INTO swpc_probabilities VALUES (?, ?, ?, ?, ?, ?)"
-    db.execute_many(sql, forecasts.rows())
+    db.add("swpc_probabilities", forecasts)
 
 
 def save_prompt_flares(db: Database, flares: PromptFlares) -> None:
-    db.execute_many("INSERT OR IGNORE INTO prompt_flares VALUES (?, ?, ?, ?, ?)", flares.rows())
+    db.add("prompt_flares", flares)
 
 
 def latest_listed_regions(db: Database, now: int) -> ListedRegions:
     """The newest list known at `now`, or none if it is too old to go by."""
-    sql = """
-        SELECT * FROM listed_regions WHERE known_at <= :now AND position_at = (
+    source = """
+        listed_regions WHERE known_at <= :now AND position_at = (
             SELECT max(position_at) FROM listed_regions
             WHERE position_at >= :oldest AND known_at <= :now
         )
     """
-    return ListedRegions.from_rows(db.rows(sql, {"now": now, "oldest": now - LISTED_FOR}))
+    return db.load(ListedRegions, source, {"now": now, "oldest": now - LISTED_FOR})
 
 
 def load_swpc_forecasts(db: Database, start: int, end: int) -> SwpcForecasts:
     """Those whose day begins in [start, end)."""
-    sql = "SELECT * FROM swpc_probabilities WHERE valid_from >= ? AND valid_from < ?"
-    return SwpcForecasts.from_rows(db.rows(sql, (start, end)))
+    source = "swpc_probabilities WHERE valid_from >= ? AND valid_from < ?"
+    return db.load(SwpcForecasts, source, (start, end))
 
 
 def load_prompt_flares(db: Database, since: int, as_of: int) -> PromptFlares:

@@ -35,7 +35,7 @@ def _reattribute(since: int, db: Database) -> dict[int, list[int]]:
     owned = attribute_flares(flares, labels, next_t_recs(db, labels.last_t_rec + RETIRE_AFTER))
     changes = defaultdict(list)
     for subject, start, *_ in outcomes.replace_ownership(
-        db, since, owned.replace(flare=ids[owned.flare])
+        db, since, owned.replace(flare_id=ids[owned.flare_id])
     ):
         changes[subject].append(start)
     return changes

@@ -1,10 +1,11 @@
 -- Times are seconds since 1970, UTC, except t_rec (JSOC's TAI clock). A subject is a HARP number of
 -- the site's series, minus a NOAA number, or 0 for the disk. A level is 0 below C, then 1 to 3.
+-- Key columns come first, in order: SQLite 3.40's integrity check reports false NULLs otherwise.
 CREATE TABLE site (kind TEXT NOT NULL, series TEXT NOT NULL, replay TEXT);
 
 CREATE TABLE records (
-    harpnum INTEGER NOT NULL,
     t_rec INTEGER NOT NULL,
+    harpnum INTEGER NOT NULL,
     known_at INTEGER NOT NULL,
     quality INTEGER NOT NULL,  -- -1 where it was not given
     noaa_ars TEXT NOT NULL,
@@ -24,9 +25,9 @@ CREATE INDEX records_by_patch ON records (harpnum, t_rec);
 CREATE INDEX records_by_text_time ON records (datetime(t_rec, 'unixepoch'));
 
 CREATE TABLE labels (
+    day INTEGER NOT NULL,
     harpnum INTEGER NOT NULL,
     noaa_ar INTEGER NOT NULL,
-    day INTEGER NOT NULL,
     first_t_rec INTEGER NOT NULL,
     last_t_rec INTEGER NOT NULL,
     known_at INTEGER NOT NULL,
@@ -75,8 +76,8 @@ CREATE TABLE coverage_log (
 );
 
 CREATE TABLE listed_regions (
-    noaa_ar INTEGER NOT NULL,
     position_at INTEGER NOT NULL,
+    noaa_ar INTEGER NOT NULL,
     known_at INTEGER NOT NULL,
     latitude REAL,
     longitude REAL,
@@ -84,11 +85,11 @@ CREATE TABLE listed_regions (
 ) WITHOUT ROWID;
 
 CREATE TABLE swpc_probabilities (
-    issued_at INTEGER NOT NULL,
     valid_from INTEGER NOT NULL,
-    known_at INTEGER NOT NULL,
     noaa_ar INTEGER NOT NULL,  -- 0 for the disk
     flare_class TEXT NOT NULL,
+    issued_at INTEGER NOT NULL,
+    known_at INTEGER NOT NULL,
     probability REAL NOT NULL,
     PRIMARY KEY (valid_from, noaa_ar, flare_class, issued_at)
 ) WITHOUT ROWID;
@@ -98,8 +99,8 @@ CREATE TABLE prompt_flares (
     start INTEGER NOT NULL,
     peak INTEGER NOT NULL,
     "end" INTEGER NOT NULL,
-    known_at INTEGER NOT NULL,
     goes_class TEXT NOT NULL,
+    known_at INTEGER NOT NULL,
     PRIMARY KEY (start, peak, "end", goes_class)
 ) WITHOUT ROWID;
 
@@ -178,10 +179,10 @@ CREATE INDEX pending_periods ON periods ("end") WHERE state = 'pending';
 CREATE INDEX provisional_periods ON periods (settled_at) WHERE state = 'provisional';
 
 CREATE TABLE flare_owners (
-    subject INTEGER NOT NULL,
     start INTEGER NOT NULL,
-    level INTEGER NOT NULL,
     flare_id INTEGER NOT NULL,
+    subject INTEGER NOT NULL,
+    level INTEGER NOT NULL,
     PRIMARY KEY (start, flare_id, subject)
 ) WITHOUT ROWID;
 

@@ -1,0 +1,21 @@
+import shutil
+
+import pytest
+
+from contrex_model.times import SLOT
+from tests.support import T0, open_station
+
+
+@pytest.fixture(scope="session")
+def started_db(tmp_path_factory):
+    """A live database just after its first cycle, at T0."""
+    path = tmp_path_factory.mktemp("started") / "live.db"
+    with open_station(path, T0 - SLOT) as station:
+        assert not station.cycle().intake.errors
+    return path
+
+
+@pytest.fixture
+def station(started_db, tmp_path):
+    with open_station(shutil.copy(started_db, tmp_path / "live.db")) as station:
+        yield station

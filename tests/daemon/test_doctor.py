@@ -1,0 +1,49 @@
+import json
+import shutil
+import time
+from collections import namedtuple
+from email.utils import formatdate
+
+import pytest
+
+from contrex_daemon import doctor
+from contrex_daemon.settings import Settings
+from contrex_daemon.simulator import Fault, SimulatedServices
+from contrex_daemon.sources.transport import Transport
+from contrex_model.errors import ContrexError
+from tests.daemon.sources.loopback import serving
+from tests.support import invoke
+
+
+def examine(monkeypatch, capsys, db, **faults):
+    with SimulatedServices(lambda: int(time.time())) as services:
+        services.faults |= faults
+        for name, url in services.urls.items():
+            monkeypatch.setenv(f"CONTREX_{name.upper()}", url)
+        status = invoke("doctor", "--db", db, "--json")
+    findings = json.loads(capsys.readouterr().out)
+    return status, {row["check"]: row["detail"] for row in findings if row["status"] == "failed"}
+
+
+def test_new_installation_passes_and_gains_no_file(monkeypatch, capsys, tmp_path):
+    assert examine(monkeypatch, capsys, tmp_path / "new.db") == (0, {})
+    assert not list(tmp_path.iterdir())
+
+
+def test_each_failure_is_named_with_what_to_do(monkeypatch, capsys, tmp_path, started_db):
+    content = bytearray(started_db.read_bytes())
+    content[len(content) // 2 : len(content) // 2 + 20_000] = b"\xff" * 20_000
+    (db := tmp_path / "damaged.db").write_bytes(content)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: namedtuple("Usage", "free")(1e8))
+    status, failed = examine(monkeypatch, capsys, db, jsoc=Fault.HTML, archive=Fault.HTTP_404)
+    assert (status, set(failed)) == (1, {"Database", "Free space", "JSOC", "SWPC archive"})
+    assert "Restore it from a backup" in failed["Database"]
+    assert "CONTREX_JSOC_URL" in failed["JSOC"]
+
+
+def test_clock_is_compared_with_swpcs():
+    with (
+        serving(lambda _: (200, {"Date": formatdate(time.time() - 600)}, b"[]")) as url,
+        pytest.raises(ContrexError, match="10 min ahead"),
+    ):
+        doctor._clock(Settings(swpc_url=url), Transport(30))
