@@ -16,7 +16,10 @@ _REGION_REACH = DISK_PASSAGE + LISTED_FOR
 _TRACKED = """
     slots s CROSS JOIN forecasts f ON f.slot = s.slot
         AND f.subject IN (SELECT value FROM json_each(:subjects)) AND f.is_primary
-        AND (NOT :noaa_ar OR instr(',' || f.noaa_ars || ',', ',' || :noaa_ar || ','))
+        AND (
+            NOT :noaa_ar OR instr(',' || f.noaa_ars || ',', ',' || :noaa_ar || ',')
+            OR (f.noaa_ars = '' AND s.issued_at < :numbered_at)
+        )
 """
 
 
@@ -28,6 +31,7 @@ class Track:
     noaa_ar: int  # if not NO_REGION, a subject counts only while it lists this number
     first: int
     last: int
+    numbered_at: int = 0  # before this, a patch that lists no number counts too
 
     def parameters(self) -> dict[str, int | str]:
         return vars(self) | {"subjects": json.dumps(self.subjects)}
@@ -71,9 +75,13 @@ def region_track(db: Database, noaa_ar: int, as_of: int) -> Track | None:
     if (seen := db.value(sql, (noaa_ar, as_of))) is None:
         return None
     first, last = seen - _REGION_REACH, min(seen + _REGION_REACH, as_of)
-    sql = "SELECT DISTINCT harpnum FROM labels WHERE noaa_ar = ? AND last_t_rec >= ?"
-    patches = [harpnum for (harpnum,) in db.rows(sql, (noaa_ar, first))]
-    return _narrowed(db, Track([-noaa_ar, *patches], noaa_ar, first, last))
+    sql = "SELECT DISTINCT harpnum FROM labels WHERE noaa_ar = ? AND known_at BETWEEN ? AND ?"
+    patches = [harpnum for (harpnum,) in db.rows(sql, (noaa_ar, first, as_of))]
+    numbered = _narrowed(db, Track([-noaa_ar, *patches], noaa_ar, first, last))
+    if numbered is None:
+        return None
+    # The number may arrive days after the patch, whose growth until then is the region's.
+    return _narrowed(db, replace(numbered, first=first, numbered_at=numbered.first))
 
 
 def sampled_forecasts(db: Database, track: Track, step: int) -> list[TrackedForecast]:

@@ -6,6 +6,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import pairwise
 from statistics import median
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from contrex_model.times import DAY, HOUR
 
@@ -23,9 +27,9 @@ class Axis:
     ticks: dict[float, str] = field(default_factory=dict)
     title: str = ""
 
-    def at(self, value: float) -> float:
-        share = (value - self.low) / (self.high - self.low) if self.high > self.low else 0.5
-        return round(100 * min(max(share, 0), 1), 2)
+    def at(self, values: ArrayLike) -> Any:
+        """Where one value lies, or each of many. Those outside lie on the edge."""
+        return np.interp(values, (self.low, self.high), (0, 100)).round(2)
 
 
 @dataclass(frozen=True)
@@ -63,13 +67,14 @@ class Chart:
             self.shapes.append(Shape("band", f"M{self._points([*lower, *upper[::-1]])}z", label))
 
     def add_dot(self, style: str, point: Point, tip: str, label: str = "") -> None:
-        self.dots.append(Dot(style, *self._place(point), tip, label))
+        self.dots.append(Dot(style, *self._place([point])[0], tip, label))
 
-    def _place(self, point: Point) -> Point:
-        return self.x.at(point[0]), round(100 - self.y.at(point[1]), 2)
+    def _place(self, points: Sequence[Point]) -> list[Point]:
+        x, y = np.array(points).T
+        return list(zip(self.x.at(x).tolist(), (100 - self.y.at(y)).round(2).tolist(), strict=True))
 
-    def _points(self, points: Iterable[Point]) -> str:
-        return " ".join(f"{x:g},{y:g}" for x, y in map(self._place, points))
+    def _points(self, points: Sequence[Point]) -> str:
+        return " ".join([f"{x:g},{y:g}" for x, y in self._place(points)])
 
 
 def percent_axis(title: str = "") -> Axis:

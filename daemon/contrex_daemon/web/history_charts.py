@@ -71,14 +71,15 @@ def flare_chart(history: History) -> Chart:
     """A stem for each flare, as high as its class. The largest in each stretch is named."""
     axis = time_axis(parse_time(history.start), parse_time(history.end))
     chart = Chart(f"{len(history.flares)} flares of class C and above", axis, _LOG_FLUX)
-    named: list[float] = []
+    # Where larger flares lie, and how far a label must keep from each.
+    larger: list[tuple[float, float]] = []
     stems = []
     for flare in sorted(history.flares, key=lambda flare: -flare.flux):
         time, height = parse_time(flare.start), math.log10(flare.flux)
         label, x = "", axis.at(time)
-        if flare.goes_class[0] != "C" and all(abs(x - other) > _LABEL_ROOM for other in named):
-            named.append(x)
-            label = flare.goes_class
+        if flare.goes_class[0] != "C":
+            label = flare.goes_class if all(abs(x - at) > room for at, room in larger) else ""
+            larger.append((x, _LABEL_ROOM if label else _LABEL_ROOM / 3))
         tip = f"{flare.goes_class} at {flare.start[:16]}"
         chart.add_dot(f"flare class-{flare.goes_class[0]}", (time, height), tip, label)
         stems.append([(time, _LOG_FLUX.low), (time, height)])
@@ -99,7 +100,9 @@ def parameter_cards(report: RegionReport) -> list[ParameterCard]:
         change = latest / before[-1] - 1 if comparable else None
         heights = [0, *(value for _, value in points)]
         chart = Chart(
-            f"{name} over time", Axis(times[0], times[-1]), Axis(min(heights), max(heights))
+            f"{name} over time",
+            Axis(times[0], times[-1]),
+            Axis(min(heights), max(heights) if any(heights) else 1),
         )
         chart.add_line("ours", "", unbroken_runs(points))
         cards.append(ParameterCard(name, *_MEANINGS[name], latest, change, chart))

@@ -24,7 +24,8 @@ def replay_story(path, start=T0, hours=72):
         patch_records(1, before, start + DAY, "13664", position=(-18, -40)),
         patch_records(2, start + DAY, end, "13664,13668", size=3, position=(-18, -30)),
         patch_records(3, before, end, size=0.05),
-        patch_records(4, before, end, "13670", size=0.2, position=(20, 50)),
+        patch_records(4, before, start + 12 * HOUR, size=0.2, position=(20, 50)),
+        patch_records(4, start + 12 * HOUR, end, "13670", size=0.2, position=(20, 50)),
     ]
     flares = flares_of(
         (start + 10 * HOUR, "M2.0", 13664),

@@ -55,6 +55,12 @@ def test_region_shows_nothing_that_was_not_known_then(site):
     assert site.get("/api/v1/regions/13668", params={"as_of": at(24)}).status_code == 404
 
 
+def test_region_includes_its_patch_from_before_the_number_arrived(site):
+    forecasts = site.json("/api/v1/regions/13670", as_of=at(15))["history"]["forecasts"]
+    assert [row["noaa_ars"] for row in forecasts] == [[]] * 14 + [[13670]] * 2
+    assert site.get("/api/v1/regions/13670", params={"as_of": at(13)}).status_code == 404
+
+
 def test_retired_patch_shows_its_last_forecast(site):
     report = site.json("/api/v1/patches/1")
     assert (report["in_view"], report["issued_at"]) == (False, at(28))
