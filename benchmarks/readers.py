@@ -11,10 +11,12 @@ without pause, and exits with 1 if a request failed or the cycle took over twice
 import argparse
 import os
 import random
+import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack
 from itertools import cycle
 from multiprocessing import get_context
 from pathlib import Path
@@ -78,16 +80,30 @@ def timed_get(client, path):
     return 1000 * (time.perf_counter() - start), problem
 
 
+def processor_ms(pid):
+    """A Linux process's time on a core, which changes little when the machine is busy."""
+    clock_id = ~pid << 3 | 2  # what clock_getcpuclockid(3) returns
+    return 1000 * time.clock_gettime(clock_id)
+
+
 def latency(options):
+    command = [sys.executable, "-m", "contrex_daemon", "serve", "--db", options.db, "--port", "0"]
     problems = []
-    with serving(options.db, "127.0.0.1", 0) as url, connect(url) as client:
+    with ExitStack() as stack:
+        server = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        stack.callback(server.terminate)
+        client = stack.enter_context(connect(server.stdout.readline().split()[-1]))
         moments = sample_moments(client, options.requests)
-        print(f"{'ms':52} {'first':>7} {'median':>7} {'95%':>7}")
+        print(f"{'ms: wall, then processor':50}" + "  first median    95%" * 2)
         for path in PATHS:
-            times, found = zip(*(timed_get(client, path.format(**m)) for m in moments), strict=True)
-            median, high = np.percentile(times, [50, 95])
-            print(f"{path:52} {times[0]:7.0f} {median:7.0f} {high:7.0f}", flush=True)
-            problems += filter(None, found)
+            times = []
+            for moment in moments:
+                used = processor_ms(server.pid)
+                wall, problem = timed_get(client, path.format(**moment))
+                times.append((wall, processor_ms(server.pid) - used))
+                problems += filter(None, [problem])
+            figures = np.vstack([times[0], np.percentile(times, [50, 95], axis=0)]).T.flat
+            print(f"{path:50}" + "".join(f"{figure:7.0f}" for figure in figures), flush=True)
     return problems
 
 
