@@ -18,6 +18,13 @@ test: lint
 soak: .venv-dev/installed
 	$(DEV)/pytest -n 2 -m soak -rP $(ARGS)
 
+# DATA holds sharp/nrt, sharp/definitive and flares.csv: see docs/model-card.md.
+benchmark: build/large/ten.db
+	$(DEV)/python benchmarks/speed.py $(DATA)/sharp/nrt $(DATA)/flares.csv build/large
+
+build/large/ten.db: | .venv-dev/installed
+	$(DEV)/python benchmarks/large_database.py $(DATA)/sharp/nrt $(DATA)/flares.csv $(@D)
+
 lint: .venv-dev/installed
 	$(DEV)/ruff check
 	$(DEV)/ruff format --check

@@ -13,7 +13,7 @@ from contrex_daemon.sources.archive import Archive
 from contrex_model.bundle import Bundle
 from contrex_model.datasets.sharp_tables import SharpTable
 from contrex_model.errors import UsageError
-from contrex_model.flares import FlareReport
+from contrex_model.flares import FlareReport, Flares
 from contrex_model.swpc import SwpcForecasts
 from contrex_model.times import DAY, HOUR, SLOT, format_duration, format_time
 from contrex_storage.database import Database, DatabaseKind, open_writer
@@ -82,8 +82,9 @@ class Replay:
         records = self.sharp.records
         columns = [records.harpnum, records.t_rec, records.values, self.swpc_forecasts.probability]
         columns += [np.array((report.start, report.end)) for report in self.reports]
-        columns += [report.flares.flux for report in self.reports]
-        checksum = 0
+        flares = Flares.concat([report.flares for report in self.reports])
+        columns += [flares.start, flares.flux, flares.noaa_ar]
+        checksum = zlib.crc32(";".join(records.noaa_ars).encode())
         for column in columns:
             checksum = zlib.crc32(np.ascontiguousarray(column).data, checksum)
         return {

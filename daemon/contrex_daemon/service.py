@@ -81,9 +81,10 @@ def logged_cycle(forecaster: Forecaster) -> bool:
     try:
         cycle = forecaster.cycle()
         line = summarise_cycle(cycle, forecaster.models[0], forecaster.db)
-    except ContrexError as error:
+    except Exception as error:
+        # Even after a bug, waiting for the next slot is kinder to the services than a restart loop.
         line, answered = f"The cycle failed: {error}", False
-        log.error("%s", line)
+        log.error("%s", line, exc_info=not isinstance(error, ContrexError))
     else:
         answered = "JSOC" in cycle.intake.answered
         log.log(logging.WARNING if cycle.intake.errors else logging.INFO, "%s", line)

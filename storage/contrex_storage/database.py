@@ -45,6 +45,8 @@ class Database:
     """One connection. Statements outside `transaction` commit at once."""
 
     def __init__(self, path: Path, *, writable: bool) -> None:
+        if sqlite3.sqlite_version_info < (3, 35):
+            raise StorageError(f"Python has SQLite {sqlite3.sqlite_version}; 3.35 is needed.")
         self.path = path
         # Results that their writer keeps true. A rollback forgets them.
         self.remembered: dict[str, Any] = {}

@@ -8,7 +8,7 @@ import numpy as np
 from contrex_model.bundle import Bundle
 from contrex_model.flares import NO_REGION
 from contrex_model.forecast import Forecasts, forecast
-from contrex_model.history import HISTORY, last_reported
+from contrex_model.history import HISTORY, LABEL_HISTORY, last_reported
 from contrex_model.inputs import Evidence, Inputs, build_inputs
 from contrex_model.labels import LABEL_REACH
 from contrex_model.regions import at_forecast_time, provisional_numbers, unlisted_regions
@@ -46,9 +46,10 @@ def gather_inputs(now: int, window_slots: int, db: Database) -> Inputs:
     records = current_records(db, window_slots)
     patches = at_forecast_time(current_patches(records, times))
     coverage = load_coverage(db, "regions")
+    oldest = int(patches.newest_t_rec.min(initial=now))
     evidence = Evidence(
         records=records,
-        labels=labels_since(db, int(patches.newest_t_rec.min(initial=now)) - LABEL_REACH),
+        labels=labels_since(db, min(oldest - LABEL_REACH, now - LABEL_HISTORY)),
         flares=recent_flares(db, int(last_reported(coverage, times)[0]) - HISTORY),
         coverage=coverage,
     )

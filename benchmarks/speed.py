@@ -1,0 +1,156 @@
+"""Time each feature through each interface, on a small database and a large one.
+
+    python benchmarks/speed.py SHARP FLARES FOLDER
+
+SHARP and FLARES are the live archive, and FOLDER holds what large_database.py built from them.
+"""
+
+import argparse
+import os
+import re
+import shutil
+import sqlite3
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import httpx
+from cycle_speed import time_cycles, time_daemon
+
+from contrex_daemon.reports.outlook import load_outlook
+from contrex_daemon.reports.skill import load_skill
+from contrex_daemon.web.server import serving
+from contrex_model.bundle import SHIPPED_PRIMARY
+from contrex_storage.database import open_reader
+from contrex_storage.scoring import Selection
+
+CONTREX = [sys.executable, "-m", "contrex_daemon"]
+MANUAL = Path(__file__).parents[1] / "docs" / "database.md"
+URLS = [
+    *("/", "/region/13664", "/patch/9997", "/skill", "/healthz", "/metrics"),
+    *(f"/api/v1/{path}" for path in ("forecast", "status", "disk", "regions/13664", "skill")),
+    *(f"/api/v1/{path}" for path in ("forecasts", "flares", "patches/9997/observations")),
+]
+COMMANDS = [
+    "--help",
+    "now",
+    "score",
+    "score --disk",
+    "score --since 2024-05-10 --until 2024-05-10",
+    "export forecasts --since 2024-05-10 --until 2024-05-10",
+]
+
+
+def seconds(work: Callable[[], object], repeats: int) -> list[float]:
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return sorted(times)
+
+
+def median(work: Callable[[], object], repeats: int = 3) -> float:
+    return statistics.median(seconds(work, repeats))
+
+
+def command(*arguments: object) -> tuple[float, float]:
+    """Its seconds and its peak memory in MB."""
+    began = time.perf_counter()
+    child = subprocess.Popen([*CONTREX, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    peak = 0
+    # The kernel's own figure would include this process's memory at the fork.
+    while child.poll() is None:
+        found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text())
+        peak = int(found[1]) if found else peak
+        time.sleep(0.01)
+    if child.returncode:
+        raise SystemExit(f"contrex {arguments} failed")
+    return time.perf_counter() - began, peak / 1000
+
+
+def in_python(path: Path, report: Callable[..., object], *arguments: object) -> None:
+    with open_reader(path) as db:
+        report(db, *arguments)
+
+
+def time_readers(path: Path) -> dict[str, float]:
+    os.environ["CONTREX_DB"] = str(path)
+    times = {}
+    for line in COMMANDS:
+        times[f"contrex {line}"] = median(lambda line=line: command(*line.split()))
+    times["Python load_outlook"] = median(lambda: in_python(path, load_outlook))
+    times["Python load_skill"] = median(lambda: in_python(path, load_skill, Selection()))
+    for number, sql in enumerate(re.findall(r"```sql\n(.*?)```", MANUAL.read_text(), re.S), 1):
+
+        def run(sql: str = sql) -> None:
+            with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as db:
+                db.execute(sql).fetchall()
+
+        times[f"SQL example {number}, p95"] = seconds(run, 20)[18]
+    with serving(path, "127.0.0.1", 0) as root, httpx.Client(base_url=root, timeout=60) as client:
+        client.get("/healthz")
+        for url in URLS:
+            samples = seconds(lambda url=url: client.get(url).raise_for_status(), 20)
+            times[f"GET {url}, p95"], times[f"GET {url}, slowest"] = samples[18:]
+    return times
+
+
+def time_growth(label: str, small: list[object], large: list[object]) -> None:
+    (few, few_mb), (many, many_mb) = command(*small), command(*large)
+    print(
+        f"{label}: {few:.1f} s and {few_mb:.0f} MB; for ten times the input {many:.1f} s "
+        f"({many / few:.1f} times) and {many_mb:.0f} MB"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("sharp", "flares", "folder"):
+        parser.add_argument(name, type=Path)
+    options = parser.parse_args()
+    ten = options.folder / "ten.db"
+    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+    print(f"Starting Python: {median(lambda: subprocess.run([sys.executable, '-c', ''])):.3f} s")
+
+    with TemporaryDirectory(dir=options.folder) as name:
+        folder = Path(name)
+        may = folder / "may.db"
+        replay = ["replay", options.sharp, "--flares", options.flares, "--model", SHIPPED_PRIMARY]
+        took, _ = command(*replay, "--start", "2024-05-01", "--end", "2024-05-15", "--db", may)
+        print(f"Replay of 1 to 14 May 2024: {took:.1f} s, {1680 / took:.0f} cycles a second")
+        time_growth(
+            "Replay of 3 days",
+            [*replay, "--start", "2023-08-01", "--end", "2023-08-04", "--db", folder / "3.db"],
+            [*replay, "--start", "2023-08-01", "--end", "2023-08-31", "--db", folder / "30.db"],
+        )
+        for ending in ("csv", "parquet", "json"):
+            export = ["export", "forecasts", "--db", ten, "--since", "2024-03-01", "--until"]
+            time_growth(
+                f"Export of 6 days as {ending}",
+                [*export, "2024-03-06", "--out", folder / f"6.{ending}"],
+                [*export, "2024-04-29", "--out", folder / f"60.{ending}"],
+            )
+        time_cycles("a new database", folder / "new.db")
+        time_cycles("ten years", shutil.copyfile(ten, folder / "ten.db"))
+        time_daemon(folder / "daemon.db")
+        small, large = time_readers(may), time_readers(ten)
+    print(f"\n{'milliseconds':64}{'two weeks':>10}{'ten years':>10}")
+    for label, took in small.items():
+        print(f"{label:64}{1000 * took:10.1f}{1000 * large[label]:10.1f}")
+
+    with open_reader(options.folder / "three.db") as db:
+        count = "SELECT count(*) FROM forecasts WHERE slot >= ?"
+        last_year = db.value("SELECT max(slot) FROM slots") - 365 * 86400
+        share = db.value(count, (last_year,)) / db.value(count, (0,))
+    megabytes = (options.folder / "three.db").stat().st_size / 1e6
+    print(f"\nThe archive takes {megabytes:.0f} MB, and its last year {share * megabytes:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""The manual against the product."""
+
+import re
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+from contrex_daemon.cli.main import app
+from contrex_daemon.settings import Settings
+from tests.support import query
+
+ROOT = Path(__file__).parents[2]
+PAGES = {path.name: path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+INTERNAL_VIEWS = {"all_forecasts", "all_running_skill", "tally_terms"}
+
+
+def commands(group=None, prefix=""):
+    for name, command in (group or get_command(app)).commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{prefix}{name} ")
+        else:
+            yield prefix + name, command
+
+
+@pytest.mark.parametrize("sql", re.findall(r"```sql\n(.*?)```", PAGES["database.md"], re.DOTALL))
+def test_example_query_finds_rows(simulated_db, sql):
+    ((region,),) = query(simulated_db, "SELECT max(noaa_ar) FROM region_patches")
+    changes = {"2024-05-09": "2035-01-01", "2024-05-10": "2035-01-02", "2024-05-11": "2035-01-03"}
+    for real, simulated in (changes | {"13664": str(region), "'X'": "'C'"}).items():
+        sql = sql.replace(real, simulated)
+    assert query(simulated_db, sql)
+
+
+def test_every_public_view_and_column_is_described(simulated_db):
+    parameters = {row[1] for row in query(simulated_db, "PRAGMA table_info(windows)")[4:]}
+    assert len(parameters) == 24
+    views = query(simulated_db, "SELECT name FROM sqlite_master WHERE type = 'view'")
+    with closing(sqlite3.connect(f"file:{simulated_db}?mode=ro", uri=True)) as db:
+        for view in {name for (name,) in views} - INTERNAL_VIEWS:
+            columns = {column[0] for column in db.execute(f"SELECT * FROM {view}").description}
+            assert [
+                n for n in {view} | columns - parameters if f"`{n}`" not in PAGES["database.md"]
+            ] == []
+
+
+def test_every_command_is_listed_and_has_an_example():
+    for name, command in commands():
+        assert f"`{name}" in PAGES["commands.md"]
+        assert f"contrex {name}" in command.help
+
+
+def test_every_option_in_the_manual_exists():
+    options = {
+        name: {flag for option in command.params for flag in option.opts + option.secondary_opts}
+        for name, command in commands()
+    }
+    for page, text in PAGES.items():
+        for name, flags in options.items():
+            for line in re.findall(rf"\bcontrex {name} ([^`|#;\n]*)", text.replace("\\\n", " ")):
+                assert set(re.findall(r"--[a-z-]+", line)) <= flags | {"--help"}, (page, line)
+
+
+def test_every_setting_is_described():
+    assert [name for name in Settings.model_fields if f"`{name}`" not in PAGES["settings.md"]] == []
+
+
+def test_every_row_of_the_failure_table_names_a_test():
+    tests = "".join(path.read_text() for path in ROOT.glob("tests/daemon/*.py"))
+    named = re.findall(r"`(test_\w+)`", PAGES["failures.md"])
+    assert named
+    assert [name for name in named if f"def {name}(" not in tests] == []
+
+
+def test_links_lead_somewhere():
+    for page, text in PAGES.items():
+        folder = ROOT if page == "README.md" else ROOT / "docs"
+        targets = re.findall(r"\]\((?!https?:)([^)#]+)", text)
+        assert [target for target in targets if not (folder / target).exists()] == [], page
