@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from contrex_model.arrays import Floats
 from contrex_model.errors import BundleError, UsageError
+from contrex_model.inputs import feature_names
 from contrex_model.manifest import (
     FORMAT_VERSION,
     M_IN_A_DAY,
@@ -48,6 +49,14 @@ class Graph:
         self.manifest, self.spec = manifest, spec
         if missing := [str(target) for target in targets if target not in manifest.targets]:
             raise BundleError(f"{folder} has no {spec.basis} graph for {', '.join(missing)}.")
+        known = feature_names()[spec.kind].union(
+            f"expected_{target}" for target in targets if spec.kind == "disk"
+        )
+        if unknown := [feature.name for feature in spec.features if feature.name not in known]:
+            raise BundleError(
+                f"{folder} needs the input {unknown[0]!r}, which this version of contrex does not "
+                "compute. Upgrade contrex, or train the bundle again."
+            )
         self._outputs = [manifest.targets.index(target) for target in targets]
         self.thresholds = [spec.thresholds[index] for index in self._outputs]
         self._columns = columns_of(parameter.name for parameter in spec.parameters)

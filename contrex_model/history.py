@@ -12,9 +12,14 @@ from contrex_model.times import DAY, HOUR
 # One solar rotation, and less than SWPC's feed holds: a new site has all of it in its first cycle.
 HISTORY = 27 * DAY
 DECAY_HOURS = (6, 24, 96)
+# A region that a patch listed this lately is accounted for, even if it has passed the west limb.
+_CLAIM_MEMORY = 6 * DAY
+# How far back the labels must reach.
+LABEL_HISTORY = _CLAIM_MEMORY + HOUR * 6
 
 _COVERED_OF_LAST_DAY = 18 * HOUR
 _DAYS_FOR_A_RATE = 2
+_FLOOR = 0.1
 
 
 def reports_are_current(coverage: Spans, times: Ints) -> Bools:
@@ -36,6 +41,22 @@ def disk_history(flares: Flares, coverage: Spans, times: Ints) -> dict[str, Floa
     """`flares` is in order of start."""
     row, flare = expand_ranges(*np.searchsorted(flares.start, [times - HISTORY, times]))
     return _summarise("disk", flares, flare, row, times) | _disk_rates(flares, coverage, times)
+
+
+def unclaimed_history(
+    flares: Flares, labels: Labels, times: Ints, moment: Ints, shares: Floats
+) -> dict[str, Floats]:
+    """Each subject's share of the recent flares of NOAA regions that no patch has listed yet."""
+    row, flare = expand_ranges(*np.searchsorted(flares.start, [times - LABEL_REACH, times]))
+    keys = np.sort(time_key(labels.noaa_ar, labels.known_at))
+    now = time_key(flares.noaa_ar[flare], times[row])
+    first, last = np.searchsorted(keys, [now - _CLAIM_MEMORY, now], "right")
+    unclaimed = (first == last) & (flares.noaa_ar[flare] != NO_REGION)
+    totals = _totals(flares, flare[unclaimed], row[unclaimed], times)
+    return {
+        f"unclaimed_{name}": np.log(totals[name][moment] * shares + _FLOOR)
+        for name in ("C_6h", "C_24h", "size_24h", "size_96h")
+    }
 
 
 def last_reported(coverage: Spans, times: Ints) -> Ints:
@@ -79,21 +100,25 @@ def _known_owners(labels: Labels, subjects: Subjects) -> tuple[Ints, Ints]:
 def _summarise(
     prefix: str, flares: Flares, flare: Ints, row: Ints, times: Ints
 ) -> dict[str, Floats]:
+    totals = _totals(flares, flare, row, times)
+    largest = totals.pop("level_24h")
+    features = {f"{prefix}_{name}": np.log(total + _FLOOR) for name, total in totals.items()}
+    return features | {f"{prefix}_level_24h": largest}
+
+
+def _totals(flares: Flares, flare: Ints, row: Ints, times: Ints) -> dict[str, Floats]:
     """Counts and sizes of the flares paired with each row, fading with their age."""
     known = flares.known_at[flare] <= times[row]
     flare, row = flare[known], row[known]
     hours = (times[row] - flares.start[flare]) / HOUR
     level = flares.levels()[flare]
-    size = flares.flux[flare] / CLASS_FLUX["C"]
-    amounts = {"all": 1.0, "C": level >= 1, "M": level >= 2, "size": size}
-    features: dict[str, Floats] = {}
+    amounts = {"C": level >= 1, "M": level >= 2, "size": flares.flux[flare] / CLASS_FLUX["C"]}
+    totals: dict[str, Floats] = {}
     for decay in DECAY_HOURS:
         fade = np.exp(-hours / decay)
         for name, amount in amounts.items():
             # bincount adds in order, so a row's sum is the same whatever other rows there are.
-            total = np.bincount(row, fade * amount, len(times))
-            features[f"{prefix}_{name}_{decay}h"] = np.log(total + 0.1)
-    largest = np.zeros(len(times))
-    np.maximum.at(largest, row, level * (hours <= 24))
-    features[f"{prefix}_level_24h"] = largest
-    return features
+            totals[f"{name}_{decay}h"] = np.bincount(row, fade * amount, len(times))
+    totals["level_24h"] = np.zeros(len(times))
+    np.maximum.at(totals["level_24h"], row, level * (hours <= 24))
+    return totals

@@ -2,23 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from contrex_model.arrays import Bools, Floats, Ints
 from contrex_model.flares import Flares
-from contrex_model.history import disk_history, region_history, reports_are_current
+from contrex_model.history import (
+    disk_history,
+    region_history,
+    reports_are_current,
+    unclaimed_history,
+)
 from contrex_model.labels import Labels
-from contrex_model.manifest import Target
+from contrex_model.manifest import Kind, Target
 from contrex_model.parameters import columns_of
 from contrex_model.records import Records, region_numbers
 from contrex_model.spans import Spans
-from contrex_model.subjects import NO_RECORD, Subjects
-from contrex_model.times import DAY
-from contrex_model.windows import build_windows, change_features
-
-# Less than a first start back-fills, so that a new site sees the same ages as an old one.
-_MAX_AGE_DAYS = 13
+from contrex_model.subjects import Subjects
+from contrex_model.windows import build_windows, growth_features
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,16 @@ class Inputs:
 def build_inputs(evidence: Evidence, subjects: Subjects, times: Ints, window_slots: int) -> Inputs:
     moment = np.searchsorted(times, subjects.time)
     disk_features = disk_history(evidence.flares, evidence.coverage, times)
-    age_days = np.minimum((subjects.time - subjects.first_t_rec) / DAY, _MAX_AGE_DAYS)
-    region_counts = [len(region_numbers(numbers)) for numbers in subjects.noaa_ars]
+    growth = growth_features(evidence.records, subjects, moment)
+    region_counts = np.array([len(region_numbers(numbers)) for numbers in subjects.noaa_ars])
     features = {
-        "age_days": np.where(subjects.first_t_rec == NO_RECORD, np.nan, age_days),
         "number_count": np.minimum(region_counts, 3.0),
-        **change_features(evidence.records, subjects),
+        "number_given": np.minimum(region_counts, 1.0),
+        **growth,
         **region_history(evidence.flares, evidence.labels, subjects),
+        **unclaimed_history(
+            evidence.flares, evidence.labels, times, moment, growth["newcomer_share"]
+        ),
         **{name: values[moment] for name, values in disk_features.items()},
     }
     return Inputs(
@@ -67,6 +72,14 @@ def build_inputs(evidence: Evidence, subjects: Subjects, times: Ints, window_slo
     )
 
 
+@cache
+def feature_names() -> dict[Kind, frozenset[str]]:
+    """What a graph may ask for, beside a disk graph's `expected_flares`."""
+    nothing = Evidence(Records.empty(), Labels.empty(), Flares.empty(), Spans.empty())
+    inputs = build_inputs(nothing, Subjects.empty(), np.zeros(0, np.int64), 1)
+    return {"region": frozenset(inputs.features), "disk": frozenset(inputs.disk_features)}
+
+
 def has_magnetic_data(inputs: Inputs, required_parameters: Sequence[str], slots: int) -> Bools:
     """Which subjects have a fresh window that holds every required parameter at least once."""
     required = inputs.windows[:, -slots:, columns_of(required_parameters)]
@@ -77,19 +90,19 @@ def has_magnetic_data(inputs: Inputs, required_parameters: Sequence[str], slots:
 def expected_flares(
     inputs: Inputs, probabilities: Floats, targets: Sequence[Target]
 ) -> dict[str, Floats]:
-    """Features of the disk: the logarithm of −Σ log(1 − p) over its patches, for each target.
+    """Features of the disk: the logit of 1 − Π(1 − p) over its patches, for each target.
 
     Regions without a patch stay out, as they were in training: the disk's own flare history and
     calibration allow for whatever the patches miss.
     """
     patches = inputs.subjects.subject > 0
-    return summed_rates(probabilities[patches], inputs.moment[patches], len(inputs.times), targets)
+    return logits_of_any(probabilities[patches], inputs.moment[patches], len(inputs.times), targets)
 
 
-def summed_rates(
+def logits_of_any(
     probabilities: Floats, moment: Ints, moments: int, targets: Sequence[Target]
 ) -> dict[str, Floats]:
     return {
-        f"expected_{target}": np.log(np.bincount(moment, rate, moments) + 1e-5)
+        f"expected_{target}": np.log(np.expm1(np.bincount(moment, rate, moments) + 1e-5))
         for target, rate in zip(targets, -np.log1p(-probabilities.T), strict=True)
     }

@@ -14,6 +14,7 @@ REASONS = {
     7: "age and sunspot groups",
     8: "recent flares across the disk",
     9: "the regions in view",
+    10: "flares of a new region that may be this patch",
 }
 
 _PREFIXES = {
@@ -23,9 +24,10 @@ _PREFIXES = {
     4: ("TOTBSQ", "TOTF", "EPS"),
     5: ("change_",),
     6: ("region_",),
-    7: ("age_", "number_"),
+    7: ("age_", "number_", "birth_", "newcomer_"),
     8: ("disk_",),
     9: ("expected_",),
+    10: ("unclaimed_",),
 }
 
 

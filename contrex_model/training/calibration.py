@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from contrex_model.arrays import Floats
+from contrex_model.arrays import Bools, Floats
 from contrex_model.manifest import Target
 from contrex_model.scores import Contingency, best_tss_threshold, brier_skill
 from contrex_model.training.examples import Examples
@@ -16,8 +16,7 @@ from contrex_model.training.model import Model
 from contrex_model.training.scaling import constant
 
 LOWEST, HIGHEST = 1e-5, 0.999
-# Slope and offset stay near 1 and 0 unless flares say otherwise.
-_PRIOR, _FIRMNESS = np.array([1.0, 0.0]), np.array([25.0, 1.0])
+_AS_IT_IS = np.array([1.0, 0.0])
 
 
 class Calibrated(Model):
@@ -50,7 +49,7 @@ class Fitted:
     examples: Examples
     held_out: Floats
 
-    def _scored(self, target: int) -> tuple[Floats, np.ndarray]:
+    def _scored(self, target: int) -> tuple[Floats, Bools]:
         outcomes = self.examples.outcomes[:, target]
         rows = self.examples.reference & np.isfinite(outcomes)
         return self.held_out[rows, target], outcomes[rows] > 0
@@ -74,18 +73,18 @@ class Fitted:
 
 
 def calibrate(
-    model: Model,
-    targets: Sequence[Target],
-    examples: Examples,
-    held_out_logits: Floats,
-    *,
-    rescale: bool = True,
+    model: Model, targets: Sequence[Target], examples: Examples, held_out_logits: Floats
 ) -> Fitted:
-    lines = np.tile(_PRIOR, (len(targets), 1))
-    if rescale:
+    lines = np.tile(_AS_IT_IS, (len(targets), 1))
+    if model.trust is not None:
         logits, outcomes = (a[examples.reference].T for a in (held_out_logits, examples.outcomes))
-        for line, x, y in zip(lines, logits, outcomes, strict=True):
-            line[:] = fit_logistic(np.column_stack([x, np.ones(len(x))]), y, _PRIOR, _FIRMNESS)
+        for line, target, x, y in zip(lines, targets, logits, outcomes, strict=True):
+            # Turning about the logit of a typical flare leaves the offset alone to set the level.
+            pivot = x[y > 0].mean() if (y > 0).any() else 0.0
+            inputs = np.column_stack([x - pivot, np.ones(len(x))])
+            prior, firmness = np.array([1.0, pivot]), np.full(2, model.trust)
+            slope, level = fit_logistic(inputs, y, target, prior, firmness)
+            line[:] = slope, level - slope * pivot
     calibrated = Calibrated(model, targets, lines).eval()
     return Fitted(
         calibrated, examples, calibrated.probabilities(torch.tensor(held_out_logits)).numpy()

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from contrex_model.arrays import Bools, Floats, Ints
-from contrex_model.times import DAY
+from contrex_model.times import DAY, HOUR
 
+SAMPLE_EVERY = 3 * HOUR
 FOLDS = 4
 _RUNS_PER_FOLD = 6
 

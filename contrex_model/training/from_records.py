@@ -15,8 +15,8 @@ from contrex_model.inputs import expected_flares, has_magnetic_data
 from contrex_model.manifest import M_IN_A_DAY, Basis
 from contrex_model.parameters import columns_of
 from contrex_model.records import Records, Series
-from contrex_model.times import HOUR, NEVER, format_time
-from contrex_model.training.examples import Examples, disk_groups
+from contrex_model.times import NEVER, format_time
+from contrex_model.training.examples import SAMPLE_EVERY, Examples, disk_groups
 from contrex_model.training.export import Graphs, save_graphs
 from contrex_model.training.recipe import Recipe
 from contrex_model.training.samples import Samples, build_samples, gather_evidence, sample_times
@@ -31,8 +31,6 @@ from contrex_model.training.stages import (
     fit_region_fallbacks,
     progress_steps,
 )
-
-_EVERY = 3 * HOUR
 
 
 def train_on_records(
@@ -63,7 +61,7 @@ def gather_samples(
         if not recipe.classes_as_reported:
             evidence = replace(evidence, flares=evidence.flares.on_todays_scale())
         if len(evidence.records):
-            times = sample_times(evidence.records, _EVERY)
+            times = sample_times(evidence.records, SAMPLE_EVERY)
             samples.append(
                 build_samples(series, evidence, times, recipe.window_slots, recipe.targets)
             )

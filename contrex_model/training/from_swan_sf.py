@@ -9,7 +9,7 @@ from contrex_model.arrays import Floats
 from contrex_model.bundle import Bundle
 from contrex_model.datasets.swan_sf import Partition, load_partitions
 from contrex_model.errors import InputError, UsageError
-from contrex_model.inputs import summed_rates
+from contrex_model.inputs import logits_of_any
 from contrex_model.manifest import Basis
 from contrex_model.parameters import columns_of
 from contrex_model.times import DAY, HOUR
@@ -84,5 +84,5 @@ def _disk_examples(regions: Examples, probabilities: Floats, recipe: Recipe) -> 
         windows=np.empty((len(times), 1, 0), np.float32),
         outcomes=flaring[:, None].astype(np.float32),
         flaring=flaring,
-        features=summed_rates(probabilities[once], moment, len(times), recipe.targets),
+        features=logits_of_any(probabilities[once], moment, len(times), recipe.targets),
     )

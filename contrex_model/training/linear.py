@@ -10,25 +10,25 @@ from torch import Tensor
 
 from contrex_model.arrays import Floats
 from contrex_model.manifest import Target
-from contrex_model.training.examples import Examples
+from contrex_model.times import HOUR
+from contrex_model.training.examples import SAMPLE_EVERY, Examples
 from contrex_model.training.model import Model
 from contrex_model.training.scaling import Standardiser, constant
 
-# About this many rows share one flare, so they hold the evidence of one.
-ROWS_PER_EVENT = 8
 
-
-def fit_logistic(inputs: Floats, outcomes: Floats, prior: Floats, firmness: Floats) -> Floats:
+def fit_logistic(
+    inputs: Floats, outcomes: Floats, target: Target, prior: Floats, firmness: Floats
+) -> Floats:
     """Coefficients under a normal prior, which decides where flares are few or absent."""
     known = np.isfinite(outcomes)
     x, y = inputs[known].astype(float), outcomes[known]
+    # The rows whose periods overlap hold the evidence of one.
+    overlap = target.horizon_hours * HOUR / SAMPLE_EVERY
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         logits, pull = x @ weights, firmness * (weights - prior)
-        misfit = (np.logaddexp(0, logits) - y * logits).sum() / ROWS_PER_EVENT
-        return misfit + pull @ (weights - prior) / 2, (
-            expit(logits) - y
-        ) @ x / ROWS_PER_EVENT + pull
+        misfit = (np.logaddexp(0, logits) - y * logits).sum() / overlap
+        return misfit + pull @ (weights - prior) / 2, (expit(logits) - y) @ x / overlap + pull
 
     return np.asarray(minimize(loss, prior, jac=True, method="L-BFGS-B").x)
 
@@ -54,7 +54,7 @@ class Logistic(Model):
             inputs = np.column_stack([scores[:, own], ~examples.reference, np.ones(len(scores))])
             firmness = np.append(np.ones(len(own) + 1), 0.05)
             weights[[*own, -2, -1], index] = fit_logistic(
-                inputs, examples.outcomes[:, index], np.zeros(len(firmness)), firmness
+                inputs, examples.outcomes[:, index], target, np.zeros(len(firmness)), firmness
             )
         self.weights, self.bias = constant(weights[:-2]), constant(weights[-1])
 
@@ -66,9 +66,10 @@ class Logistic(Model):
 class AnyRegion(Model):
     """1 − Π(1 − p) over the patches, as a logit."""
 
+    trust = None
+
     def __init__(self, targets: Sequence[Target]) -> None:
         super().__init__([f"expected_{target}" for target in targets], takes_window=False)
 
     def forward(self, window: Tensor, features: Tensor) -> Tensor:
-        expected = torch.where(features.isnan(), 0.0, features).exp()
-        return expected + (1 - (-expected).exp()).log()
+        return torch.where(features.isnan(), 0.0, features)

@@ -14,6 +14,10 @@ _BLOCK = 4096
 class Model(nn.Module):
     """Maps a raw window and raw features, with NaN for missing, to [batch, target]."""
 
+    # How firmly calibration holds to the model's own logits, as the precision of a prior on slope
+    # and offset: a few X flares must not undo what all the training set taught. None holds fast.
+    trust: float | None = 25.0
+
     def __init__(self, feature_names: Sequence[str], *, takes_window: bool) -> None:
         super().__init__()
         self.feature_names = list(feature_names)

@@ -19,11 +19,14 @@ _DROPOUT = 0.1
 _BATCH = 512
 _MAX_STEPS = 1000
 _ROWS_PER_STEP = 50
-_FLARING_DRAWS = 4
+_MOST_EXTRA_DRAWS = 5
 
 
 class Contrex(Model):
     """The paper's model: the encoder, and logistic regression on its embedding."""
+
+    # It is fitted as if half of all windows flared.
+    trust = 0.2
 
     def __init__(self, examples: Examples, required: Bools, classifier: ContrexClassifier) -> None:
         super().__init__([], takes_window=True)
@@ -98,8 +101,8 @@ class _Ensemble(nn.Module):
 
 def _train(inputs: Tensor, examples: Examples) -> _Ensemble:
     outcomes, other_series = torch.tensor(examples.outcomes), torch.tensor(~examples.reference)
-    # Rows with a flare teach the most, so they are drawn more often and weigh less.
-    draws = torch.where((outcomes > 0).any(dim=1), float(_FLARING_DRAWS), 1.0)
+    # Rows with flares teach the most, so they are drawn more often and weigh less.
+    draws = 1 + (outcomes > 0).sum(dim=1).clamp(max=_MOST_EXTRA_DRAWS).float()
     weights = ~outcomes.isnan() / draws[:, None]
     steps = int(np.clip(len(examples) // _ROWS_PER_STEP, 100, _MAX_STEPS))
     with seeded(0):

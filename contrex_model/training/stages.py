@@ -27,8 +27,11 @@ Fit = Callable[[Examples, int], Model]
 MIN_FLARING_PATCHES = 3
 _SHARE_TO_BE_REQUIRED = 0.9
 
-_MAGNETIC = ("change_", "age_", "number_")
-_HISTORY = ("number_", "region_", "disk_rate_")
+# Each is the start of the names of some features.
+MAGNETIC = ("change_", "age_", "birth_", "newcomer_", "number_")
+HISTORY = ("number_", "region_C", "region_M", "region_size", "disk_rate")
+HISTORY += tuple(f"disk_{name}_{hours}h" for name in ("C", "M", "size") for hours in (24, 96))
+FULL = (*MAGNETIC, *HISTORY, "unclaimed_")
 _DISK_HISTORY = ("disk_C_24h", "disk_size_24h", "disk_size_96h", "disk_rate_M")
 
 
@@ -65,8 +68,6 @@ def cross_fit(
     examples: Examples,
     targets: Sequence[Target],
     advance: Advance,
-    *,
-    rescale: bool = True,
 ) -> Fitted:
     """Fit on everything, and calibrate on what models fitted without each fold said of it."""
     folds = examples.folds()
@@ -77,7 +78,7 @@ def cross_fit(
         advance()
     model = fit(examples, FOLDS)
     advance()
-    return calibrate(model, targets, examples, logits, rescale=rescale)
+    return calibrate(model, targets, examples, logits)
 
 
 def contrex_classifier(rows: int, *, plain: bool) -> ContrexClassifier:
@@ -108,8 +109,8 @@ def fit_magnetic(
         return Downstream(rows, rows.named(*prefixes), contrex(rows, fold))
 
     fits: dict[Basis, Fit] = {
-        Basis.FULL: partial(downstream, _MAGNETIC + _HISTORY),
-        Basis.MAGNETIC_ONLY: partial(downstream, _MAGNETIC),
+        Basis.FULL: partial(downstream, FULL),
+        Basis.MAGNETIC_ONLY: partial(downstream, MAGNETIC),
     }
     if recipe.plain:
         fits = {Basis.MAGNETIC_ONLY: contrex}
@@ -120,7 +121,7 @@ def fit_region_fallbacks(
     examples: Examples, targets: Sequence[Target], advance: Advance
 ) -> dict[Basis, Fitted]:
     fits: dict[Basis, Fit] = {
-        Basis.HISTORY_ONLY: lambda rows, _: Downstream(rows, rows.named(*_HISTORY), None),
+        Basis.HISTORY_ONLY: lambda rows, _: Downstream(rows, rows.named(*HISTORY), None),
         Basis.CLIMATOLOGY: lambda rows, _: Logistic(rows, targets, lambda _: ["number_count"]),
     }
     return {basis: cross_fit(fit, examples, targets, advance) for basis, fit in fits.items()}
@@ -141,4 +142,4 @@ def fit_disk(examples: Examples, basis: Basis, recipe: Recipe, advance: Advance)
             return AnyRegion(recipe.targets)
         return Logistic(rows, recipe.targets, partial(disk_inputs, basis))
 
-    return cross_fit(fit, examples, recipe.targets, advance, rescale=not recipe.plain)
+    return cross_fit(fit, examples, recipe.targets, advance)
