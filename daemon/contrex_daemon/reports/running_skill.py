@@ -9,7 +9,7 @@ from contrex_model.scores import Contingency, resampled_interval
 from contrex_model.times import DAY, format_date
 from contrex_model.verification import Interval, Tallies, tss_of
 
-_MOST_POINTS = 45
+_MOST_POINTS = 30
 
 
 @dataclass(frozen=True)

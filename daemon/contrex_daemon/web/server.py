@@ -16,13 +16,16 @@ _STOP_SECONDS = 2
 def listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "Unknown address"
         raise UsageError(
             f"Cannot serve on {host} port {port}: {reason}. "
             "Choose another with CONTREX_PORT or CONTREX_HOST."
         ) from None
+    # asyncio sets this only on sockets it made. Without it, small replies wait 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def url_of(listener: socket.socket) -> str:
@@ -45,8 +48,6 @@ def serve(db: Path, listener: socket.socket) -> None:
         limit_concurrency=256,
         timeout_graceful_shutdown=_STOP_SECONDS,
     )
-    # asyncio sets this only on sockets it made. Without it, small replies wait 40 ms for an ACK.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     uvicorn.Server(config).run([listener])
 
 
