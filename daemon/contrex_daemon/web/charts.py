@@ -9,8 +9,8 @@ from statistics import median
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from contrex_model.arrays import Floats
 from contrex_model.times import DAY, HOUR
 
 Point = tuple[float, float]
@@ -27,7 +27,7 @@ class Axis:
     ticks: dict[float, str] = field(default_factory=dict)
     title: str = ""
 
-    def at(self, values: ArrayLike) -> Any:
+    def at(self, values: float | Floats) -> Any:
         """Where one value lies, or each of many. Those outside lie on the edge."""
         return np.interp(values, (self.low, self.high), (0, 100)).round(2)
 
