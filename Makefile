@@ -21,6 +21,8 @@ soak: .venv-dev/installed
 # DATA holds sharp/nrt, sharp/definitive and flares.csv: see docs/model-card.md.
 benchmark: build/large/ten.db
 	$(DEV)/python benchmarks/speed.py $(DATA)/sharp/nrt $(DATA)/flares.csv build/large
+	$(DEV)/python benchmarks/readers.py latency build/large/ten.db
+	$(DEV)/python benchmarks/readers.py crowd
 
 build/large/ten.db: | .venv-dev/installed
 	$(DEV)/python benchmarks/large_database.py $(DATA)/sharp/nrt $(DATA)/flares.csv $(@D)

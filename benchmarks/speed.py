@@ -3,6 +3,7 @@
     python benchmarks/speed.py SHARP FLARES FOLDER
 
 SHARP and FLARES are the live archive, and FOLDER holds what large_database.py built from them.
+readers.py times the pages and the API.
 """
 
 import argparse
@@ -19,23 +20,16 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import httpx
 from cycle_speed import time_cycles, time_daemon
 
 from contrex_daemon.reports.outlook import load_outlook
 from contrex_daemon.reports.skill import load_skill
-from contrex_daemon.web.server import serving
 from contrex_model.bundle import SHIPPED_PRIMARY
 from contrex_storage.database import open_reader
 from contrex_storage.scoring import Selection
 
 CONTREX = [sys.executable, "-m", "contrex_daemon"]
 MANUAL = Path(__file__).parents[1] / "docs" / "database.md"
-URLS = [
-    *("/", "/region/13664", "/patch/9997", "/skill", "/healthz", "/metrics"),
-    *(f"/api/v1/{path}" for path in ("forecast", "status", "disk", "regions/13664", "skill")),
-    *(f"/api/v1/{path}" for path in ("forecasts", "flares", "patches/9997/observations")),
-]
 COMMANDS = [
     "--help",
     "now",
@@ -93,11 +87,6 @@ def time_readers(path: Path) -> dict[str, float]:
                 db.execute(sql).fetchall()
 
         times[f"SQL example {number}, p95"] = seconds(run, 20)[18]
-    with serving(path, "127.0.0.1", 0) as root, httpx.Client(base_url=root, timeout=60) as client:
-        client.get("/healthz")
-        for url in URLS:
-            samples = seconds(lambda url=url: client.get(url).raise_for_status(), 20)
-            times[f"GET {url}, p95"], times[f"GET {url}, slowest"] = samples[18:]
     return times
 
 

@@ -10,6 +10,9 @@ from contrex_model.times import HOUR
 # Flares read from files become known this long after their end.
 FLARE_DELAY = HOUR
 
+# The prompt feed leaves a flare without an end when the next one rises out of it. This ends it.
+LONGEST_FLARE = 12 * HOUR
+
 NO_TIME = 0
 NO_REGION = 0
 

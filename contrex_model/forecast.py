@@ -50,6 +50,8 @@ def forecast(bundle: Bundle, inputs: Inputs) -> tuple[Forecasts, Forecasts]:
         np.empty((len(inputs.times), 1, len(PARAMETERS))),
         inputs.disk_features | expected,
     )
+    # Whatever a region does, the disk does.
+    np.maximum.at(disk.probabilities, inputs.moment, regions.probabilities)
     return disk, regions
 
 
@@ -86,9 +88,8 @@ def _forecast_kind(
             result.basis[rows] = basis.value
             result.probabilities[rows] = probabilities
             result.reasons[rows, : reasons.shape[1]] = reasons
-            result.out_of_range[rows] = (
-                (values < graph.limits[1]) | (values > graph.limits[2])
-            ).any(1)
+            outside = (values < graph.limits[1]) | (values > graph.limits[2])
+            result.out_of_range[rows] = outside[:, _own_inputs(graph)].any(axis=1)
             result.in_sample[rows] = (times[rows] >= span[0]) & (times[rows] < span[1])
     return result
 
@@ -118,3 +119,10 @@ def _groups(graph: Graph) -> tuple[Ints, Bools]:
     of_input = np.array([reason_code(i.name) for i in graph.spec.parameters + graph.spec.features])
     codes = np.unique(of_input)
     return codes, np.append(0, codes)[:, None] == of_input
+
+
+@cache
+def _own_inputs(graph: Graph) -> Bools:
+    """An unusual disk is flagged on the disk's forecast, and not again on every region's."""
+    names = [spec.name for spec in graph.spec.parameters + graph.spec.features]
+    return np.array([graph.spec.kind == "disk" or not n.startswith("disk_") for n in names], bool)

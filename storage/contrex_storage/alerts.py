@@ -3,12 +3,11 @@
 import json
 from typing import NamedTuple
 
+from contrex_model.flares import LONGEST_FLARE
 from contrex_model.subjects import DISK
-from contrex_model.times import HOUR, SLOT
+from contrex_model.times import SLOT
 from contrex_storage.database import Database
 
-# A flare that the feed has left without an end for this long is over.
-_LONGEST_FLARE = 12 * HOUR
 _MAGNETIC = "('full', 'magnetic_only')"
 
 
@@ -44,11 +43,11 @@ def load_readings(
             t.subject, t.noaa_ars, t.basis, t.in_sample,
             EXISTS (
                 SELECT 1 FROM flare_reports
-                WHERE start BETWEEN s.issued_at - {_LONGEST_FLARE} AND s.issued_at
+                WHERE start BETWEEN s.issued_at - {LONGEST_FLARE} AND s.issued_at
                     AND "end" > s.issued_at AND superseded_at IS NULL
             ) OR (
                 SELECT "end" = 0 FROM prompt_flares
-                WHERE start BETWEEN s.issued_at - {_LONGEST_FLARE} AND s.issued_at
+                WHERE start BETWEEN s.issued_at - {LONGEST_FLARE} AND s.issued_at
                     AND known_at <= s.issued_at
                 ORDER BY start DESC, known_at DESC LIMIT 1
             ),

@@ -55,7 +55,7 @@ def patch_track(db: Database, harpnum: int, as_of: int) -> Track | None:
     # The expression is that of the index forecasts_by_patch.
     sql = """
         SELECT min(slot), max(slot) FROM forecasts INDEXED BY forecasts_by_patch
-        WHERE CASE WHEN subject > 0 THEN subject END = ? AND slot <= ?
+        WHERE CAST(CASE WHEN subject > 0 THEN subject END AS INT) = ? AND slot <= ?
     """
     first, last = db.rows(sql, (harpnum, as_of))[0]
     if first is None:

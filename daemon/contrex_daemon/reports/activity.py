@@ -3,16 +3,14 @@
 from dataclasses import dataclass, replace
 
 from contrex_model.datasets.spellings import read_class
-from contrex_model.flares import NO_REGION, NO_TIME, Flares
-from contrex_model.times import HOUR, MINUTE, format_time
+from contrex_model.flares import LONGEST_FLARE, NO_REGION, NO_TIME, Flares
+from contrex_model.times import MINUTE, format_time
 from contrex_storage.database import Database
 from contrex_storage.flares import load_flares
 from contrex_storage.swpc import load_prompt_flares
 
 # The feed and the reports time the same flare a few minutes apart.
 _SAME_FLARE = 5 * MINUTE
-# The feed leaves a flare without an end when the next one rises out of it, or data are missing.
-_LONGEST_FLARE = 12 * HOUR
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ def load_activity(db: Database, since: int, as_of: int) -> list[Flare]:
     unreported = []
     for start, peak, end, _, goes_class in prompt:
         same = abs(reports.start - start) <= _SAME_FLARE
-        going = end == NO_TIME and start == prompt[-1][0] and as_of - start < _LONGEST_FLARE
+        going = end == NO_TIME and start == prompt[-1][0] and as_of - start < LONGEST_FLARE
         if goes_class[0] in "AB" or (same & ((reports.end != NO_TIME) | (not going))).any():
             continue
         # While a flare rises, the feed knows its class better than an unfinished report does.

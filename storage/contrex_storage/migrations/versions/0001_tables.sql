@@ -156,7 +156,8 @@ CREATE TABLE forecasts (
     PRIMARY KEY (slot, subject, model_id)
 ) WITHOUT ROWID;
 
-CREATE INDEX forecasts_by_patch ON forecasts (CASE WHEN subject > 0 THEN subject END);
+-- The cast gives the expression an affinity, without which joins and subqueries ignore the index.
+CREATE INDEX forecasts_by_patch ON forecasts (CAST(CASE WHEN subject > 0 THEN subject END AS INT));
 
 -- Forecasts made while the machine's clock ran ahead. They are kept, and never scored.
 CREATE TABLE misdated_forecasts AS SELECT 0 AS issued_at, * FROM forecasts;
