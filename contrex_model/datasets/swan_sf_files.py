@@ -63,7 +63,7 @@ def instance_files(source: Path) -> Iterator[tuple[str, bytes]]:
         return
     try:
         yield from _archive_files(source)
-    except (EOFError, BadGzipFile, IsalError, tarfile.TarError) as error:
+    except (EOFError, BadGzipFile, IsalError, tarfile.TarError) as error:  # type: ignore[misc]
         raise InputError(f"{source} is truncated or damaged ({error}). Fetch it again.") from None
 
 

@@ -209,7 +209,9 @@ def _print_tables(result: "Backtest") -> None:
         )
         for _, row in rows.iterrows():
             cells = (format_score(row[s], row["tss_std"] if s == "tss" else None) for s in SCORES)
-            table.add_row(marked_name(row), *(cell.replace("undefined", "n/a") for cell in cells))
+            name = marked_name(row)
+            name = name if experiment == "models" else name.removeprefix("contrex-")
+            table.add_row(name, *(cell.replace("undefined", "n/a") for cell in cells))
         console.print(table)
     if result.grid is not None:
         best = result.grid.sort_values("tss", ascending=False, kind="stable").iloc[0]
