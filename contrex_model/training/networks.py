@@ -1,4 +1,4 @@
-"""The models of a region: CONTREX, and the downstream classifier that also sees features."""
+"""The downstream classifier of a region, which sees features beside the encoder's score."""
 
 from collections.abc import Sequence
 
@@ -6,48 +6,21 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from contrex_model.arrays import Bools
-from contrex_model.training.contrex import ContrexClassifier
 from contrex_model.training.encoder import seeded
 from contrex_model.training.examples import Examples
 from contrex_model.training.model import Model, in_blocks
-from contrex_model.training.scaling import Standardiser, WindowScaler, constant
+from contrex_model.training.scaling import Standardiser, constant
+from contrex_model.training.scorer import Contrex
 
-_MEMBERS = 4
+_MEMBERS = 6
 _HIDDEN = 16
 _DROPOUT = 0.1
-_BATCH = 512
-_MAX_STEPS = 1000
+_BATCH = 256
+_MIN_STEPS, _MAX_STEPS = 60, 1000
 _ROWS_PER_STEP = 50
 _MOST_EXTRA_DRAWS = 5
-
-
-class Contrex(Model):
-    """The paper's model: the encoder, and logistic regression on its embedding."""
-
-    # It is fitted as if half of all windows flared.
-    trust = 0.2
-
-    def __init__(self, examples: Examples, required: Bools, classifier: ContrexClassifier) -> None:
-        super().__init__([], takes_window=True)
-        self.scale = WindowScaler(examples.windows, required)
-        classifier.fit(
-            in_blocks(self.scale, torch.tensor(examples.windows)).numpy(), examples.flaring
-        )
-        self.recurrent = classifier.encoder_.recurrent
-        # Two linear layers make one. Apart, they would cancel large terms in single precision.
-        weights = classifier.classifier_.coef_
-        matrix, bias = (p.detach().numpy() for p in classifier.encoder_.projection.parameters())
-        self.weights = constant((weights @ matrix).T)
-        self.bias = constant(weights @ bias + classifier.classifier_.intercept_)
-        self.requires_grad_(False)
-
-    def forward(self, window: Tensor, features: Tensor) -> Tensor:
-        return self.score(self.scale(window))
-
-    def score(self, scaled: Tensor) -> Tensor:
-        logits: Tensor = self.recurrent(scaled)[0][:, -1] @ self.weights + self.bias
-        return logits
+# In the order of ALL_TARGETS. The rare classes and the first day would otherwise count for little.
+_TARGET_WEIGHTS = torch.tensor([1, 0.3, 0.3, 4, 1, 1, 2, 0.5, 0.5])
 
 
 class Downstream(Model):
@@ -82,7 +55,7 @@ class Downstream(Model):
 
 
 class _Ensemble(nn.Module):
-    """[batch, input] to [member, batch, target]."""
+    """[batch, input], or one such per member, to [member, batch, target]."""
 
     def __init__(self, inputs: int, base_rates: Tensor) -> None:
         super().__init__()
@@ -95,7 +68,7 @@ class _Ensemble(nn.Module):
     def forward(self, inputs: Tensor, other_series: Tensor | None = None) -> Tensor:
         hidden = inputs @ self.first + self.first_bias
         if other_series is not None:
-            hidden = hidden + other_series[:, None] * self.other_series
+            hidden = hidden + other_series[..., None] * self.other_series
         return nn.functional.silu(hidden) @ self.second + self.second_bias
 
 
@@ -103,8 +76,8 @@ def _train(inputs: Tensor, examples: Examples) -> _Ensemble:
     outcomes, other_series = torch.tensor(examples.outcomes), torch.tensor(~examples.reference)
     # Rows with flares teach the most, so they are drawn more often and weigh less.
     draws = 1 + (outcomes > 0).sum(dim=1).clamp(max=_MOST_EXTRA_DRAWS).float()
-    weights = ~outcomes.isnan() / draws[:, None]
-    steps = int(np.clip(len(examples) // _ROWS_PER_STEP, 100, _MAX_STEPS))
+    weights = ~outcomes.isnan() * _TARGET_WEIGHTS / draws[:, None]
+    steps = int(np.clip(len(examples) // _ROWS_PER_STEP, _MIN_STEPS, _MAX_STEPS))
     with seeded(0):
         ensemble = _Ensemble(inputs.shape[1], outcomes.nanmean(dim=0).nan_to_num())
         outcomes = outcomes.nan_to_num()
@@ -112,10 +85,12 @@ def _train(inputs: Tensor, examples: Examples) -> _Ensemble:
         free = {"params": [ensemble.first_bias, ensemble.second_bias, ensemble.other_series]}
         optimiser = torch.optim.AdamW([decayed, free], 0.01, weight_decay=0, fused=True)
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
-        for rows in torch.multinomial(draws, steps * _BATCH, replacement=True).split(_BATCH):
+        # Each member has its own batches, so that their errors differ.
+        batches = torch.multinomial(draws, steps * _MEMBERS * _BATCH, replacement=True)
+        for rows in batches.view(steps, _MEMBERS, _BATCH):
             logits = ensemble(nn.functional.dropout(inputs[rows], _DROPOUT), other_series[rows])
             loss = nn.functional.binary_cross_entropy_with_logits(
-                logits, outcomes[rows].expand_as(logits), weights[rows]
+                logits, outcomes[rows], weights[rows]
             )
             optimiser.zero_grad()
             torch.autograd.backward(loss)

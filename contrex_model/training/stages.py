@@ -11,12 +11,12 @@ from contrex_model.arrays import Bools
 from contrex_model.errors import InputError
 from contrex_model.manifest import Basis, Target
 from contrex_model.training.calibration import Fitted, calibrate
-from contrex_model.training.contrex import ContrexClassifier
 from contrex_model.training.examples import FOLDS, Examples
 from contrex_model.training.linear import AnyRegion, Logistic
 from contrex_model.training.model import Model
-from contrex_model.training.networks import Contrex, Downstream
+from contrex_model.training.networks import Downstream
 from contrex_model.training.recipe import Recipe
+from contrex_model.training.scorer import Contrex
 
 # Called with `completed` and `total`.
 OnProgress = Callable[..., object]
@@ -81,19 +81,6 @@ def cross_fit(
     return calibrate(model, targets, examples, logits)
 
 
-def contrex_classifier(rows: int, *, plain: bool) -> ContrexClassifier:
-    """The paper's network, or a narrower one that a cycle can afford to explain."""
-    return ContrexClassifier(
-        hidden_size=128 if plain else 16,
-        epochs=20,
-        batch_size=64 if plain else 256,
-        windows_per_epoch=min(rows // 4 + 1, 4096),
-        decay=True,
-        max_candidates=min(rows // 20 + 1, 2000),
-        max_downstream=4000,
-    )
-
-
 def fit_magnetic(
     examples: Examples, recipe: Recipe, required: Bools, advance: Advance
 ) -> dict[Basis, Fitted]:
@@ -101,8 +88,7 @@ def fit_magnetic(
 
     def contrex(rows: Examples, fold: int) -> Contrex:
         if fold not in encoders:
-            classifier = contrex_classifier(len(rows), plain=recipe.plain)
-            encoders[fold] = Contrex(rows, required, classifier)
+            encoders[fold] = Contrex(rows, required, plain=recipe.plain)
         return encoders[fold]
 
     def downstream(prefixes: Sequence[str], rows: Examples, fold: int) -> Model:

@@ -1,0 +1,259 @@
+"""Measure what each part of the primary model adds, inside its training years.
+
+    python benchmarks/ablations.py DATA variants|parameters
+
+DATA is the folder that the shipped bundles are built from (docs/model-card.md). Each variant is
+fitted twice, on all that came before a period, and scored on that period's live records: M or
+larger in 24 hours, before calibration. Nothing from the test year is read into a model or a score.
+"""
+
+import argparse
+import copy
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy.special import expit
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+
+from contrex_model.datasets.flare_lists import read_flares
+from contrex_model.datasets.sharp_tables import read_sharp
+from contrex_model.inputs import has_magnetic_data
+from contrex_model.manifest import M_IN_A_DAY, Target
+from contrex_model.parameters import CORE, JSOC_KEYWORDS
+from contrex_model.scores import brier_skill, resampled_interval, skill_over_event_rate
+from contrex_model.times import DAY, parse_time
+from contrex_model.training.encoder import embed
+from contrex_model.training.examples import Examples
+from contrex_model.training.extremes import farthest_pair
+from contrex_model.training.from_records import gather_samples, region_examples
+from contrex_model.training.model import in_blocks
+from contrex_model.training.networks import Downstream
+from contrex_model.training.recipe import ALL_TARGETS, Recipe
+from contrex_model.training.scorer import Contrex, candidate_vectors, narrow_encoder
+from contrex_model.training.stages import FULL, MAGNETIC, cross_fit
+
+CUTS = [parse_time(date) for date in ("2022-03-01", "2022-11-01", "2023-06-28")]
+M24 = ALL_TARGETS.index(M_IN_A_DAY)
+IN_A_DAY = [ALL_TARGETS.index(Target(flare_class=name, horizon_hours=24)) for name in "CMX"]
+SIXTEEN = (*CORE, *(name for name in JSOC_KEYWORDS if name not in (*CORE, "MEANALP")))
+
+
+def examples_of(tables, reports, recipe):
+    return Examples.concat(
+        [
+            region_examples(each, recipe)[has_magnetic_data(each.inputs, CORE, recipe.window_slots)]
+            for each in gather_samples(tables, reports, recipe)
+        ]
+    )
+
+
+def core_only(examples):
+    return replace(examples, windows=examples.windows[:, :, : len(CORE)])
+
+
+def fit_contrex(rows):
+    required = np.arange(rows.windows.shape[2]) < len(CORE)
+    return Contrex(rows, required, plain=False)
+
+
+def fit_primary(rows, fold=None):
+    return Downstream(rows, rows.named(*FULL), fit_contrex(rows))
+
+
+def networks(train, test, contrex, prefixes=FULL):
+    return Downstream(train, train.named(*prefixes), contrex).predict(test)[:, M24]
+
+
+def without(*dropped):
+    return partial(networks, prefixes=[name for name in FULL if not name.startswith(dropped)])
+
+
+def live_only(train, test, contrex):
+    return fit_primary(train[train.reference]).predict(test)[:, M24]
+
+
+def no_encoder(train, test, contrex, prefixes=FULL):
+    silent = copy.deepcopy(contrex)
+    silent.weights.zero_()
+    return networks(train, test, silent, prefixes)
+
+
+def encoder_alone(train, test, contrex):
+    live = train[train.reference]
+    scaling = LogisticRegression().fit(contrex.predict(live), live.flaring)
+    return scaling.decision_function(contrex.predict(test))
+
+
+def other_classifier(classifier, train, test, contrex):
+    """The networks' own scaled inputs, given to a scikit-learn classifier."""
+    model = Downstream(train[::20], train.named(*FULL), contrex)
+
+    def columns(rows):
+        scaled = model.standardise(in_blocks(model.columns, *model.inputs(rows)))
+        return np.column_stack([scaled.numpy(), rows.reference])
+
+    return classifier.fit(columns(train), train.flaring).decision_function(columns(test))
+
+
+def other_extremes(choose, train, test, contrex, extra_loss=None):
+    """Replace the encoder's score by the main axes of an embedding trained towards other points."""
+    windows = [in_blocks(contrex.scale, torch.tensor(r.windows)).numpy() for r in (train, test)]
+    classes, extremes = choose(train, windows[0])
+    encoder = narrow_encoder(windows[0], classes, extremes, extra_loss)
+    axes = PCA(3, random_state=0).fit(embed(encoder, windows[0][::10]))
+    parts = []
+    for rows, scaled in zip((train, test), windows, strict=True):
+        columns = axes.transform(embed(encoder, scaled)).T
+        added = {f"embedding_{index}": column for index, column in enumerate(columns)}
+        parts.append(replace(rows, features=rows.features | added))
+    return no_encoder(*parts, contrex, (*FULL, "embedding_"))
+
+
+def farthest(classes, windows):
+    """The paper's pair for each class against the quiet one."""
+    quiet, *others = candidate_vectors(windows, classes)
+    pairs = [farthest_pair(quiet, vectors) for vectors in others]
+    ends = [vectors[j] for vectors, (_, j) in zip(others, pairs, strict=True)]
+    return classes, np.stack([quiet[pairs[0][0]], *ends])
+
+
+def two_extremes(train, windows):
+    return farthest(train.flaring.astype(int), windows)
+
+
+def robust_extremes(train, windows):
+    """The farthest pair among the nine tenths of each class that lie nearest to its median."""
+    cores = []
+    for vectors in candidate_vectors(windows, train.flaring):
+        distances = np.linalg.norm(vectors - np.median(vectors, axis=0), axis=1)
+        cores.append(vectors[distances <= np.percentile(distances, 90)])
+    i, j = farthest_pair(*cores)
+    return train.flaring.astype(int), np.stack([cores[0][i], cores[1][j]])
+
+
+def several_extremes(train, windows):
+    classes = train.flaring.astype(int)
+    kinds = KMeans(3, random_state=0).fit_predict(windows[train.flaring].mean(axis=1))
+    classes[train.flaring] += kinds
+    return farthest(classes, windows)
+
+
+def extreme_per_class(train, windows):
+    return farthest((train.outcomes[:, IN_A_DAY] > 0).sum(axis=1), windows)
+
+
+def triplet_term(embeddings, classes):
+    quiet, flaring = embeddings[classes == 0], embeddings[classes == 1]
+    count = min(len(quiet), len(flaring))
+    quiet, flaring = quiet[:count], flaring[:count]
+    loss = torch.nn.TripletMarginLoss(margin=1.0)
+    return loss(flaring, flaring.roll(1, 0), quiet) + loss(quiet, quiet.roll(1, 0), flaring)
+
+
+TREES = HistGradientBoostingClassifier(
+    max_iter=150,
+    learning_rate=0.05,
+    max_depth=4,
+    min_samples_leaf=200,
+    l2_regularization=30,
+    max_features=0.3,
+    max_bins=32,
+    early_stopping=False,
+    random_state=0,
+)
+VARIANTS = {
+    "The primary": networks,
+    "The encoder alone": encoder_alone,
+    "Without the encoder": no_encoder,
+    "Without any flare history": partial(networks, prefixes=MAGNETIC),
+    "Without unclaimed flares": without("unclaimed_"),
+    "Without the disk's flares": without("disk_"),
+    "Without growth": without("change_"),
+    "Without age, birth and numbers": without("age_", "birth_", "newcomer_", "number_"),
+    "Without definitive records": live_only,
+    "Robust extremes": partial(other_extremes, robust_extremes),
+    "Three flaring extremes": partial(other_extremes, several_extremes),
+    "An extreme per flare class": partial(other_extremes, extreme_per_class),
+    "A triplet term": partial(other_extremes, two_extremes, extra_loss=triplet_term),
+    "Logistic regression downstream": partial(other_classifier, LogisticRegression(max_iter=500)),
+    "Boosted trees downstream": partial(other_classifier, TREES),
+}
+
+
+def show(name, probability, reference, examples):
+    observed = examples.flaring
+    errors = [np.square(p - observed) for p in (probability, reference)]
+    low, high = resampled_interval(
+        examples.group,
+        np.column_stack([*errors, observed, np.ones(len(observed))]),
+        lambda ours, theirs, *rows: (
+            skill_over_event_rate(ours, *rows) - skill_over_event_rate(theirs, *rows)
+        ),
+    )
+    skill = brier_skill(probability, observed)
+    change = skill - brier_skill(reference, observed)
+    print(f"| {name} | {skill:.3f} | {change:+.3f} | {low:+.3f} to {high:+.3f} |", flush=True)
+
+
+def rolling(examples):
+    periods = []
+    for start, end in pairwise(CUTS):
+        train = examples[examples.time < start - 3 * DAY]
+        test = examples[examples.reference & (examples.time >= start) & (examples.time < end)]
+        periods.append((train, test, fit_contrex(train)))
+    scored = Examples.concat([test for _, test, _ in periods])
+    print(f"{len(scored):,} forecasts, {scored.flaring.sum():,} events")
+    print("| Variant | BSS | Change | 95% interval |\n|---|---|---|---|")
+    logits = {}
+    for name, variant in VARIANTS.items():
+        logits[name] = np.concatenate([variant(*period) for period in periods])
+        show(name, expit(logits[name]), expit(logits["The primary"]), scored)
+    blend = (logits["The primary"] + logits["Boosted trees downstream"]) / 2
+    show("Networks and trees averaged", expit(blend), expit(logits["The primary"]), scored)
+
+
+def optional_parameters(examples, later):
+    """Do the ten other parameters help on held-out definitive patches, and hold up live?"""
+    on_definitive = replace(examples, reference=~examples.reference)
+    scored = on_definitive.reference
+    six, sixteen = (
+        cross_fit(fit_primary, rows, ALL_TARGETS, lambda: None).held_out[scored, M24]
+        for rows in (core_only(on_definitive), on_definitive)
+    )
+    print(f"\nHeld-out definitive patches: {scored.sum():,} forecasts")
+    show("Six parameters", six, six, examples[scored])
+    show("Sixteen parameters", sixteen, six, examples[scored])
+    for name, keep in (("Six", core_only), ("Sixteen", lambda rows: rows)):
+        mean = expit(fit_primary(keep(examples)).predict(keep(later))[:, M24]).mean()
+        print(f"{name} parameters, mean probability on live records of 2026: {mean:.4f}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("part", choices=["variants", "parameters"])
+    options = parser.parse_args()
+    data = options.data
+    torch.set_num_threads(1)
+    tables = [read_sharp(data / "sharp" / name) for name in ("nrt", "definitive")]
+    recipe = Recipe(parameters=SIXTEEN, until=CUTS[-1])
+    examples = examples_of(tables, read_flares(data / "flares.csv"), recipe)
+    examples = examples[np.isfinite(examples.outcomes[:, M24])]
+    if options.part == "variants":
+        rolling(core_only(examples))
+        return
+    recent = data / "sharp" / "nrt-2026-04"
+    table, reports = read_sharp(recent / "sharp_keywords.csv"), read_flares(recent / "events")
+    later = examples_of([table], reports, Recipe(parameters=SIXTEEN))
+    optional_parameters(examples, later)
+
+
+if __name__ == "__main__":
+    main()
