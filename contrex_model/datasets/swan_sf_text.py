@@ -91,6 +91,8 @@ def parse_instances(
 def _split(text: bytes) -> tuple[bytes, list[bytes]]:
     if len(text) > MAX_FILE_BYTES:
         raise InputError(f"it is larger than {MAX_FILE_BYTES >> 20} MB")
+    if b'"' in text:  # no field holds a tab, so quotes protect nothing
+        text = text.replace(b'"', b"")
     # readlines() finds line ends many times faster than splitlines(), but knows only "\n".
     lines = io.BytesIO(text).readlines()
     if len(lines) != ROWS + 1 or b"\r" in text or not text.endswith(b"\n"):

@@ -1,3 +1,4 @@
+import csv
 import gzip
 import hashlib
 import io
@@ -102,6 +103,7 @@ def test_layouts_and_spellings_give_the_same_values(archive):
         text(table().fillna(np.inf)),
         b"\xef\xbb\xbf" + plain + b"\n\n",
         plain.rstrip(),
+        text(table(), quoting=csv.QUOTE_ALL),
     ]
     files = {name(i): content for i, content in enumerate(texts)}
     partition = load(archive, files | {f"._{name(1)}": b"\0", "README.txt": b"notes"})

@@ -208,7 +208,8 @@ def _print_tables(result: "Backtest") -> None:
             padding=0,
         )
         for _, row in rows.iterrows():
-            cells = (format_score(row[s], row["tss_std"] if s == "tss" else None) for s in SCORES)
+            deviation = row["tss_std"] if row["pairs"] > 1 else None
+            cells = (format_score(row[s], deviation if s == "tss" else None) for s in SCORES)
             name = marked_name(row)
             name = name if experiment == "models" else name.removeprefix("contrex-")
             table.add_row(name, *(cell.replace("undefined", "n/a") for cell in cells))
