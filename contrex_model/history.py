@@ -62,7 +62,8 @@ def unclaimed_history(
 def last_reported(coverage: Spans, times: Ints) -> Ints:
     """The latest moment that reports had covered by each time."""
     latest = times - FLARE_DELAY
-    return np.minimum(latest, np.append(0, coverage.end)[np.searchsorted(coverage.start, latest)])
+    ends: Ints = np.append(0, coverage.end)[np.searchsorted(coverage.start, latest)]
+    return np.minimum(latest, ends)
 
 
 def _disk_rates(flares: Flares, coverage: Spans, times: Ints) -> dict[str, Floats]:
@@ -118,7 +119,7 @@ def _totals(flares: Flares, flare: Ints, row: Ints, times: Ints) -> dict[str, Fl
         fade = np.exp(-hours / decay)
         for name, amount in amounts.items():
             # bincount adds in order, so a row's sum is the same whatever other rows there are.
-            totals[f"{name}_{decay}h"] = np.bincount(row, fade * amount, len(times))
+            totals[f"{name}_{decay}h"] = np.bincount(row, fade * amount, len(times)).astype(float)
     totals["level_24h"] = np.zeros(len(times))
     np.maximum.at(totals["level_24h"], row, level * (hours <= 24))
     return totals

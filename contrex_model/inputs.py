@@ -83,7 +83,7 @@ def feature_names() -> dict[Kind, frozenset[str]]:
 def has_magnetic_data(inputs: Inputs, required_parameters: Sequence[str], slots: int) -> Bools:
     """Which subjects have a fresh window that holds every required parameter at least once."""
     required = inputs.windows[:, -slots:, columns_of(required_parameters)]
-    complete: Bools = np.isfinite(required).any(axis=1).all(axis=1)
+    complete: Bools = np.asarray(np.all(np.isfinite(required).any(axis=1), axis=1))
     return inputs.subjects.fresh() & complete
 
 

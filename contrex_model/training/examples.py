@@ -35,7 +35,7 @@ class Examples:
     def concat(cls, parts: Sequence["Examples"]) -> "Examples":
         *columns, tables = zip(*(vars(part).values() for part in parts), strict=True)
         features = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
-        return cls(*map(np.concatenate, columns), features=features)  # type: ignore[misc]
+        return cls(*map(np.concatenate, columns), features=features)  # type: ignore[misc, arg-type]
 
     def matrix(self, names: Sequence[str]) -> Floats:
         columns = np.array([self.features[name] for name in names], np.float32)

@@ -45,7 +45,8 @@ def train_on_swan_sf(
     if not len(regions):
         raise InputError(f"{source} has no instance whose next 24 hours end by --until.")
     required = find_required(regions, recipe.parameters)
-    regions = regions[np.isfinite(regions.windows).any(axis=1)[:, required].all(axis=1)]
+    measured = np.isfinite(regions.windows).sum(axis=1)[:, required]
+    regions = regions[measured.min(axis=1) > 0]
     check_enough_flares(regions)
 
     advance, basis = progress_steps(on_progress, graphs=2), Basis.MAGNETIC_ONLY

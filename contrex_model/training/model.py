@@ -34,5 +34,5 @@ class Model(nn.Module):
 @torch.no_grad()
 def in_blocks(function: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
     """Apply a function of rows to any number of them, in little memory."""
-    blocks = zip(*(part.split(_BLOCK) for part in inputs), strict=True)
+    blocks = zip(*(torch.split(part, _BLOCK) for part in inputs), strict=True)
     return torch.cat([function(*block) for block in blocks])

@@ -1,6 +1,7 @@
 """The downstream classifier of a region, which sees features beside the encoder's score."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -81,7 +82,7 @@ def _train(inputs: Tensor, examples: Examples) -> _Ensemble:
     with seeded(0):
         ensemble = _Ensemble(inputs.shape[1], outcomes.nanmean(dim=0).nan_to_num())
         outcomes = outcomes.nan_to_num()
-        decayed = {"params": [ensemble.first, ensemble.second], "weight_decay": 1.0}
+        decayed: dict[str, Any] = {"params": [ensemble.first, ensemble.second], "weight_decay": 1.0}
         free = {"params": [ensemble.first_bias, ensemble.second_bias, ensemble.other_series]}
         optimiser = torch.optim.AdamW([decayed, free], 0.01, weight_decay=0, fused=True)
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)

@@ -11,7 +11,7 @@ from contrex_model.times import HOUR, NEVER, SLOT, parse_duration
 from contrex_model.windows import HOUR_SLOTS
 
 ALL_TARGETS = tuple(
-    Target(flare_class=flare_class, horizon_hours=hours)
+    Target.model_validate({"flare_class": flare_class, "horizon_hours": hours})
     for flare_class in FORECAST_CLASSES
     for hours in (24, 48, 72)
 )

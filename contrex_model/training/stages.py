@@ -29,7 +29,7 @@ _SHARE_TO_BE_REQUIRED = 0.9
 
 # Each is the start of the names of some features.
 MAGNETIC = ("change_", "age_", "birth_", "newcomer_", "number_")
-HISTORY = ("number_", "region_C", "region_M", "region_size", "disk_rate")
+HISTORY: tuple[str, ...] = ("number_", "region_C", "region_M", "region_size", "disk_rate")
 HISTORY += tuple(f"disk_{name}_{hours}h" for name in ("C", "M", "size") for hours in (24, 96))
 FULL = (*MAGNETIC, *HISTORY, "unclaimed_")
 _DISK_HISTORY = ("disk_C_24h", "disk_size_24h", "disk_size_96h", "disk_rate_M")
@@ -61,8 +61,6 @@ def check_enough_flares(examples: Examples) -> None:
         raise InputError("Too few quiet patches to train on. Give records of every patch.")
 
 
-# Sums that are split among threads round differently, and these matrices are too small to gain.
-@threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
 def cross_fit(
     fit: Fit,
     examples: Examples,
@@ -72,13 +70,15 @@ def cross_fit(
     """Fit on everything, and calibrate on what models fitted without each fold said of it."""
     folds = examples.folds()
     logits = np.empty(examples.outcomes.shape, np.float32)
-    for fold in range(FOLDS):
-        if (held_out := folds == fold).any():
-            logits[held_out] = fit(examples[~held_out], fold).predict(examples[held_out])
+    # Sums split among threads round differently, and these matrices are too small to gain.
+    with threadpool_limits(1):
+        for fold in range(FOLDS):
+            if (held_out := folds == fold).any():
+                logits[held_out] = fit(examples[~held_out], fold).predict(examples[held_out])
+            advance()
+        model = fit(examples, FOLDS)
         advance()
-    model = fit(examples, FOLDS)
-    advance()
-    return calibrate(model, targets, examples, logits)
+        return calibrate(model, targets, examples, logits)
 
 
 def fit_magnetic(
