@@ -12,11 +12,14 @@ run: .venv/installed
 demo: .venv/installed
 	.venv/bin/contrex demo $(SERVE) $(ARGS)
 
+# Two workers that each start threads on every core slow each other down.
+test soak: export OMP_NUM_THREADS = 1
+
 test: lint
 	$(DEV)/pytest -n 2 --dist loadfile $(ARGS)
 
 soak: .venv-dev/installed
-	$(DEV)/pytest -n 2 -m soak -rP $(ARGS)
+	$(DEV)/pytest -n 2 -m soak -rP --show-capture=stdout $(ARGS)
 
 # DATA holds sharp/nrt, sharp/definitive and flares.csv: see docs/model-card.md.
 benchmark: build/large/ten.db

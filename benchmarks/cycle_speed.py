@@ -83,13 +83,15 @@ def time_cycles(label: str, path: Path) -> None:
 
 
 def _daemon(path: Path, urls: dict[str, str], clock: "multiprocessing.Value") -> None:
-    settings = Settings(db=path, **urls)
+    settings, megabytes = Settings(db=path, **urls), []
     with open_forecaster(settings, lambda: clock.value, DatabaseKind.SIMULATED) as forecaster:
-        for _ in range(30):
-            clock.value += SLOT
-            forecaster.cycle()
-        resident = re.search(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())
-    print(f"The daemon, with default settings: {int(resident[1]) / 1000:.0f} MB after 30 cycles")
+        for _ in range(4):
+            for _ in range(15):
+                clock.value += SLOT
+                forecaster.cycle()
+            resident = re.search(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())
+            megabytes.append(int(resident[1]) // 1000)
+    print(f"The daemon, with default settings, every 15 cycles: {megabytes} MB")
 
 
 def time_daemon(path: Path) -> None:

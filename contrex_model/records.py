@@ -54,12 +54,12 @@ class Records(Table):
         """Which records are measurements that a model may see."""
         flagged = (self.quality != NO_QUALITY) & (self.quality & UNUSABLE_QUALITY_BITS != 0)
         empty_patch = self.values[:, _USFLUX] == 0
-        measured: Bools = np.isfinite(self.values).any(axis=1)
-        return measured & ~(flagged | empty_patch | self.suspect)
+        measured = np.isfinite(self.values).any(axis=1)
+        usable: Bools = measured & ~(flagged | empty_patch | self.suspect)
+        return usable
 
     def available_parameters(self) -> list[str]:
-        measured = np.isfinite(self.values).any(axis=0)
-        return [name for name, has_values in zip(PARAMETERS, measured, strict=True) if has_values]
+        return [PARAMETERS[i] for i in np.flatnonzero(np.isfinite(self.values).any(axis=0))]
 
 
 @dataclass(frozen=True)

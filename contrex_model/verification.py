@@ -98,7 +98,10 @@ def summarise(tallies: Tallies) -> Scores:
         event_rate=float(ratio(counts.events, counts.total)),
         mean_probability=float(ratio(tallies.probability_sum.sum(), counts.total)),
         **vars(counts),
-        **{name: float(getattr(counts, name)) for name in ("tss", "pod", "far", "hss")},
+        tss=float(counts.tss),
+        pod=float(counts.pod),
+        far=float(counts.far),
+        hss=float(counts.hss),
         brier=float(ratio(squared_error, counts.total)),
         bss=float(skill_over_event_rate(squared_error, counts.events, counts.total)),
     )

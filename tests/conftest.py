@@ -16,11 +16,12 @@ def real_data():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def services_on_loopback():
-    """No test may reach a real service, whatever it forgets to set."""
+def isolated(tmp_path_factory):
+    """No test may reach a real service or the user's cache, whatever it forgets to set."""
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("CONTREX_")]:
             patch.delenv(name)
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         for service in SERVICES:
             patch.setenv(f"CONTREX_{service}_URL", "http://127.0.0.1:1/")
         yield

@@ -14,7 +14,7 @@ app = typer.Typer()
 def demo(
     days: Annotated[
         int, typer.Option(min=1, max=3660, help="Simulated days, in hourly steps.")
-    ] = 21,
+    ] = 14,
     seed: Annotated[int, typer.Option(min=0, help="Another seed is another Sun.")] = 0,
     db: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Keep the simulated database in this file.")
