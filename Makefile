@@ -4,7 +4,7 @@ PYTHON ?= python3
 SERVE = $$(test -t 1 && echo --serve)
 DEV = .venv-dev/bin
 
-.PHONY: run demo test soak lint benchmark
+.PHONY: run demo test soak lint models benchmark
 
 run: .venv/installed
 	.venv/bin/contrex run $(SERVE) $(ARGS)
@@ -22,6 +22,13 @@ soak: .venv-dev/installed
 	$(DEV)/pytest -n 2 -m soak -rP --show-capture=stdout $(ARGS)
 
 # DATA holds sharp/nrt, sharp/definitive and flares.csv: see docs/model-card.md.
+models: .venv-dev/installed
+	$(DEV)/contrex train $(DATA)/sharp/nrt $(DATA)/sharp/definitive --flares $(DATA)/flares.csv \
+		--out contrex_model/pretrained/contrex
+	$(DEV)/contrex train $(DATA)/sharp/definitive --flares $(DATA)/flares.csv --plain \
+		--name contrex-paper --out contrex_model/pretrained/contrex-paper --parameters \
+		TOTUSJH,TOTPOT,TOTUSJZ,ABSNJZH,SAVNCPP,USFLUX,MEANPOT,MEANSHR,SHRGT45,MEANGAM,MEANGBT,MEANGBZ,MEANGBH,MEANJZH,MEANJZD,R_VALUE
+
 benchmark: build/large/ten.db
 	$(DEV)/python benchmarks/speed.py $(DATA)/sharp/nrt $(DATA)/flares.csv build/large
 	$(DEV)/python benchmarks/readers.py latency build/large/ten.db

@@ -86,7 +86,7 @@ class Station:
     def __init__(self, path, services, clock, settings):
         self.path, self.services, self.clock = path, services, clock
         self.faults, self.requests, self.sun = services.faults, services.requests, services.sun
-        defaults = {"db": path, "lorentz": False, "models": [SHIPPED_PRIMARY]}
+        defaults = {"db": path, "lorentz": False, "models": ["shipped:contrex"]}
         self.settings = Settings(**defaults | services.urls | settings)
         self._open, self.clock_error = None, 0
 

@@ -9,12 +9,14 @@ from contrex_model.errors import UsageError
 
 log = logging.getLogger(__name__)
 
+_SHIPPED = {f"shipped:{folder.name}": folder for folder in (SHIPPED_PRIMARY, SHIPPED_SHADOW)}
+
 
 def load_models(folders: Sequence[Path], available: Collection[str], source: str) -> list[Bundle]:
     """The primary, then the shadows that `source`, which gives `available` parameters, can feed."""
     models: list[Bundle] = []
-    for folder in folders or (SHIPPED_PRIMARY, SHIPPED_SHADOW):
-        model = Bundle.load(folder)
+    for folder in folders or _SHIPPED.values():
+        model = Bundle.load(_SHIPPED.get(str(folder), folder))
         if lacking := model.lacks(available):
             problem = f"{model.name} requires {', '.join(lacking)}, which {source} does not give"
             if not models:

@@ -34,4 +34,4 @@ class Rule(BaseModel):
 
 
 # Chosen as docs/alerts.md describes.
-SUGGESTED_RULE = Rule(subject="region", threshold=0.4, clear_below=0.25)
+SUGGESTED_RULE = Rule(threshold=0.7, clear_below=0.56)
