@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from contrex_model.arrays import Ints
 from contrex_model.flares import class_level
 from contrex_model.outcomes import Ownership
 from contrex_model.scores import Contingency
@@ -53,6 +56,18 @@ def load_tallies(db: Database, selection: Selection, *, others: bool = False) ->
             AND {_CHOSEN_MODEL} <> :others AND {_FRESH} AND (at_midnight OR NOT :daily)
     """
     return Tallies.from_rows(db.rows(sql, selection.parameters() | {"others": others}))
+
+
+def daily_sums_before(db: Database, selection: Selection, days: int) -> Ints:
+    """Rows of day, forecasts and events, for the days just before the selection's first."""
+    sql = f"""
+        SELECT day, sum(forecasts), sum(events) FROM tallies
+        WHERE {_TARGET} AND day BETWEEN :first_day - :days AND :first_day - 1 AND forecasts > 0
+            AND {_CHOSEN_MODEL} AND {_FRESH} AND (at_midnight OR NOT :daily)
+        GROUP BY day
+    """
+    rows = db.rows(sql, selection.parameters() | {"days": days})
+    return np.array(rows, np.int64).reshape(-1, 3).T
 
 
 def running_counts(db: Database, model: str, flare_class: str, horizon_hours: int) -> Contingency:

@@ -12,10 +12,10 @@ class Rule(BaseModel):
 
     subject: Literal["disk", "region"] = "disk"  # "region" is whichever region is likeliest
     flare_class: Literal["C", "M", "X"] = "M"
-    horizon_hours: int = Field(24, ge=1, le=240)
+    horizon_hours: int = Field(default=24, ge=1, le=240)
     threshold: float = Field(gt=0, lt=1)
     clear_below: float = Field(gt=0, lt=1)
-    clear_after_hours: float = Field(6, ge=0, le=240)
+    clear_after_hours: float = Field(default=6, ge=0, le=240)
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:

@@ -1,26 +1,30 @@
 """Tables as CSV, Parquet or JSON, a batch at a time."""
 
-import csv
-import io
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, BinaryIO
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
 
+import pyarrow as pa
+from pyarrow import compute, csv, parquet
 from pydantic_core import to_json
 
 from contrex_storage.exports import Export
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_READ = {"text": pa.string(), "time": pa.string(), "integer": pa.int64(), "real": pa.float64()}
+_WRITTEN = _READ | {"time": pa.timestamp("s")}
 
 
 def write_csv(export: Export, out: BinaryIO) -> None:
-    texts = [index for index, kind in enumerate(export.columns.values()) if kind == "text"]
-    out.write(_csv([list(export.columns)]))
-    for batch in export.batches:
-        columns = list(zip(*batch, strict=True))
-        for index in texts:
-            safe = {text: _as_text(text) for text in set(columns[index])}
-            columns[index] = tuple(map(safe.__getitem__, columns[index]))
-        out.write(_csv(zip(*columns, strict=True)))
+    with csv.CSVWriter(out, _schema(export)) as writer:
+        for batch in _batches(export):
+            writer.write_batch(
+                pa.record_batch(list(map(_as_text, batch.columns)), schema=batch.schema)
+            )
+
+
+def write_parquet(export: Export, out: BinaryIO) -> None:
+    with parquet.ParquetWriter(out, _schema(export), compression="zstd") as writer:
+        for batch in _batches(export):
+            writer.write_batch(batch)
 
 
 def write_json(export: Export, out: BinaryIO) -> None:
@@ -31,20 +35,6 @@ def write_json(export: Export, out: BinaryIO) -> None:
     out.write(b"]\n")
 
 
-def write_parquet(export: Export, out: BinaryIO) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    read = {"text": pa.string(), "time": pa.string(), "integer": pa.int64(), "real": pa.float64()}
-    written = read | {"time": pa.timestamp("s")}
-    schema = pa.schema({name: written[kind] for name, kind in export.columns.items()})
-    with pq.ParquetWriter(out, schema, compression="zstd") as writer:
-        for batch in export.batches:
-            columns = zip(zip(*batch, strict=True), export.columns.values(), strict=True)
-            arrays = [pa.array(column, read[kind]).cast(written[kind]) for column, kind in columns]
-            writer.write_batch(pa.record_batch(arrays, schema=schema))
-
-
 WRITERS: dict[str, Callable[[Export, BinaryIO], None]] = {
     "csv": write_csv,
     "json": write_json,
@@ -52,12 +42,19 @@ WRITERS: dict[str, Callable[[Export, BinaryIO], None]] = {
 }
 
 
-def _as_text(text: str | None) -> str | None:
+def _schema(export: Export) -> pa.Schema:
+    return pa.schema({name: _WRITTEN[kind] for name, kind in export.columns.items()})
+
+
+def _batches(export: Export) -> Iterator[pa.RecordBatch]:
+    for rows in export.batches:
+        columns = zip(zip(*rows, strict=True), export.columns.values(), strict=True)
+        arrays = [pa.array(column, _READ[kind]).cast(_WRITTEN[kind]) for column, kind in columns]
+        yield pa.record_batch(arrays, schema=_schema(export))
+
+
+def _as_text(column: pa.Array) -> pa.Array:
     """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{text}" if text and text.startswith(_FORMULA_STARTS) else text
-
-
-def _csv(rows: Iterable[Sequence[Any]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue().encode()
+    if column.type != pa.string():
+        return column
+    return compute.replace_substring_regex(column, r"^([=+\-@\t\r])", r"'\1")

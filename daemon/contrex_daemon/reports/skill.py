@@ -57,12 +57,13 @@ def find_model(db: Database, name: str) -> int:
 
 
 def load_skill(db: Database, selection: Selection) -> SkillReport:
+    return report_skill(db, selection, scoring.load_tallies(db, selection))
+
+
+def report_skill(db: Database, selection: Selection, tallies: Tallies) -> SkillReport:
     horizons = scoring.stored_horizons(db, selection.flare_class)
     if horizons and selection.horizon_hours not in horizons:
         raise UsageError(f"The horizons in this database are {', '.join(map(str, horizons))} h.")
-    lead_in = RATE_DAYS + selection.horizon_hours // 24 + 1
-    history = scoring.load_tallies(db, replace(selection, first_day=selection.first_day - lead_in))
-    tallies = history[history.day >= selection.first_day]
     names = scoring.model_names(db)
     distinct, unowned = scoring.count_flares(db, selection)
     return SkillReport(
@@ -79,24 +80,24 @@ def load_skill(db: Database, selection: Selection) -> SkillReport:
         unowned_flares=unowned,
         too_few_events=len(np.unique(tallies.groups()[tallies.events > 0])) < LEAST_FLARING_GROUPS,
         intervals=verification.intervals(tallies),
-        comparisons=_comparisons(db, selection, tallies, history) if len(tallies) else [],
+        comparisons=_comparisons(db, selection, tallies) if len(tallies) else [],
         splits=verification.splits(tallies),
         reliability=verification.reliability(tallies),
         economic_value=verification.economic_value(tallies),
     )
 
 
-def _comparisons(
-    db: Database, selection: Selection, ours: Tallies, history: Tallies
-) -> list[Comparison]:
+def _comparisons(db: Database, selection: Selection, ours: Tallies) -> list[Comparison]:
     level, hours = class_level(selection.flare_class), selection.horizon_hours
     owned = scoring.disk_and_noaa_flares(db, selection)
     coverage = load_coverage(db, "disk" if selection.disk else "regions")
     if selection.disk:
         rate = comparisons.disk_rate(owned, coverage, level, hours, ours.day)
     else:
-        past = (history.day, history.forecasts, history.events)
-        rate = comparisons.trailing_rate(*past, ours.day, lag_days=-(-hours // 24))
+        lag_days = -(-hours // 24)
+        before = scoring.daily_sums_before(db, selection, RATE_DAYS + lag_days)
+        past = np.hstack([before, [ours.day, ours.forecasts, ours.events]])
+        rate = comparisons.trailing_rate(past[0], past[1], past[2], ours.day, lag_days)
     found = [comparisons.against_persistence(ours), comparisons.against_rate(ours, rate)]
     others = scoring.load_tallies(db, selection, others=True)
     for model_id, name in scoring.model_names(db).items():

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from contrex_daemon.reports.outlook import NoForecastError
 from contrex_daemon.reports.running_skill import RunningScore, running_scores
-from contrex_daemon.reports.skill import SkillReport, find_model, load_skill, settled_by
+from contrex_daemon.reports.skill import SkillReport, find_model, report_skill, settled_by
 from contrex_daemon.web.queries import SkillQuery
 from contrex_model.times import DAY, NEVER
 from contrex_storage.database import Database
@@ -37,8 +37,9 @@ class SkillCache:
             if key not in self._reports:
                 if len(self._reports) == _KEPT:
                     del self._reports[next(iter(self._reports))]
-                running = running_scores(load_tallies(db, selection))
-                self._reports[key] = Skill(**vars(load_skill(db, selection)), running=running)
+                tallies = load_tallies(db, selection)
+                report = report_skill(db, selection, tallies)
+                self._reports[key] = Skill(**vars(report), running=running_scores(tallies))
             return self._reports[key]
 
 

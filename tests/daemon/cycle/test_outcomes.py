@@ -1,5 +1,6 @@
 """Outcomes through the real cycle and database, from records and reports that each test writes."""
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -197,6 +198,23 @@ def test_disk_gets_a_forecast_from_nothing_at_all(desk):
     rows = desk.db.rows("SELECT basis, probability FROM disk_forecasts")
     assert len(rows) == 9
     assert all(basis == "climatology" and 0 < probability < 1 for basis, probability in rows)
+
+
+@pytest.mark.parametrize("size", [1e-30, 1, 8, -1, 1e9, 1e200])
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_forecasts_never_contradict_each_other_whatever_the_values(desk, size):
+    flares = [(-hours * HOUR, "X5.0", 17001) for hours in (3, 5, 9)]
+    patch = records(7, T0 - DAY, T0 - HOUR, "17001", size=size)
+    desk.cycle(T0, patch, report(-9 * DAY, 0, *flares), forecast=True)
+    sql = """SELECT probability FROM all_forecasts WHERE subject >= 0
+        ORDER BY subject DESC, flare_class DESC, horizon_hours"""
+    by_subject_class_and_horizon = np.reshape(desk.db.rows(sql), (2, 3, 3))
+    assert ((by_subject_class_and_horizon > 0) & (by_subject_class_and_horizon < 1)).all()
+    for axis in range(3):
+        assert (np.diff(by_subject_class_and_horizon, axis=axis) >= 0).all()
+    flagged = desk.db.value("SELECT out_of_range FROM region_forecasts WHERE harpnum = 7")
+    basis = desk.db.value("SELECT basis FROM region_forecasts WHERE harpnum = 7")
+    assert size in (1, 8) or flagged or basis == "history_only"
 
 
 REPORTS = st.tuples(

@@ -1,0 +1,58 @@
+"""What users stored with a release opens whole in every later one.
+
+Each folder of tests/released holds a simulated database and a bundle trained on simulated records,
+as that release wrote them, with what they gave then. Never change one: add a folder instead.
+"""
+
+import json
+import lzma
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from contrex_daemon.cycle import run_cycle
+from contrex_model.bundle import Bundle
+from contrex_model.records import Series
+from contrex_model.times import DAY
+from contrex_storage.database import DatabaseKind, open_writer
+from contrex_storage.forecasts import last_issue_time
+from tests.support import invoke, query
+
+RELEASES = sorted((Path(__file__).parent / "released").iterdir())
+
+
+def unpack(release, tmp_path):
+    path = tmp_path / "released.db"
+    path.write_bytes(lzma.decompress((release / "simulated.db.xz").read_bytes()))
+    return path
+
+
+def released_rows(release):
+    """By query, each of which names a public view and the columns that it had."""
+    return json.loads(lzma.decompress((release / "views.json.xz").read_bytes()))
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_released_database_keeps_every_row_and_goes_on(release, tmp_path):
+    path = unpack(release, tmp_path)
+    with open_writer(path, DatabaseKind.SIMULATED, Series.LIVE) as db:
+        for sql, rows in released_rows(release).items():
+            assert sorted(map(json.dumps, query(path, sql))) == sorted(map(json.dumps, rows)), sql
+        later = last_issue_time(db) + DAY
+        assert run_cycle(lambda: later, [], [Bundle.load(release / "bundle")], db).issue
+    assert invoke("score", "--db", path) == invoke("now", "--db", path) == 0
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_released_bundle_gives_the_same_forecasts_from_the_same_records(release, tmp_path):
+    """Through the cycle, so that a feature that changes its meaning fails too."""
+    path = unpack(release, tmp_path)
+    newest = """SELECT probability FROM all_forecasts
+        WHERE issued_at = (SELECT max(issued_at) FROM cycles)"""
+    with open_writer(path, DatabaseKind.SIMULATED, Series.LIVE) as db:
+        issued, last = query(path, newest), last_issue_time(db)
+        for table in ("forecasts", "periods", "slots"):
+            db.execute(f"DELETE FROM {table} WHERE slot = ?", (last,))
+        assert run_cycle(lambda: last, [], [Bundle.load(release / "bundle")], db).issue
+    np.testing.assert_allclose(query(path, newest), issued, atol=1e-5)
