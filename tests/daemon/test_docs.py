@@ -49,7 +49,7 @@ def test_every_public_view_and_column_is_described(simulated_db):
 def test_every_command_is_listed_and_has_an_example():
     for name, command in commands():
         assert f"`{name}" in PAGES["commands.md"]
-        assert f"contrex {name}" in command.help
+        assert f"contrex {name}" in f"{command.help} {command.epilog}"
 
 
 def test_every_option_in_the_manual_exists():
