@@ -21,11 +21,6 @@ for module in pkgutil.iter_modules(commands.__path__):
     app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
 
 
-@app.callback()
-def _group() -> None:
-    pass
-
-
 def main() -> None:
     try:
         app()
