@@ -1,16 +1,16 @@
 # Each target sets up what it needs. `run` and `demo` install no extra.
 PYTHON ?= python3
 # At a terminal, `run` and `demo` also serve the dashboard.
-SERVE = $$(test -t 1 && echo --serve)
+AT_A_TERMINAL = test -t 1 && serve=--serve;
 DEV = .venv-dev/bin
 
 .PHONY: run demo test soak lint models benchmark
 
 run: .venv/installed
-	.venv/bin/contrex run $(SERVE) $(ARGS)
+	@$(AT_A_TERMINAL) exec .venv/bin/contrex run $$serve $(ARGS)
 
 demo: .venv/installed
-	.venv/bin/contrex demo $(SERVE) $(ARGS)
+	@$(AT_A_TERMINAL) exec .venv/bin/contrex demo $$serve $(ARGS)
 
 # Two workers that each start threads on every core slow each other down.
 test soak: export OMP_NUM_THREADS = 1

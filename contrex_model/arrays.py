@@ -1,5 +1,6 @@
 """Array types, and tables held as one array per column."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
@@ -57,3 +58,8 @@ def expand_ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
 def time_key(number: Ints, seconds: Ints) -> Ints:
     """One sortable integer for (number, time), so that a binary search finds a region's moment."""
     return (number << 34) + seconds
+
+
+def thinned(rows: NDArray[Any], limit: int) -> NDArray[Any]:
+    """At most `limit` rows, evenly spaced."""
+    return rows[:: math.ceil(len(rows) / limit)]

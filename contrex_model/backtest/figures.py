@@ -20,11 +20,11 @@ from contrex_model.backtest.experiments import (
     PUBLISHED,
     PUBLISHED_SCORES,
 )
-from contrex_model.backtest.provenance import class_counts
 from contrex_model.backtest.run import Backtest
 from contrex_model.backtest.scoring import SCORES, marked_name
 from contrex_model.backtest.trials import GRID, Arrays
 from contrex_model.datasets.swan_sf import FLARE_CLASSES
+from contrex_model.datasets.swan_sf_provenance import class_counts
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444", "#999933")

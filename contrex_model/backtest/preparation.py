@@ -1,17 +1,15 @@
 """Imputation and scaling. Whatever is learned comes from the windows given to `fit`."""
 
-import math
 import warnings
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 from sklearn.linear_model import Ridge
 
-from contrex_model.arrays import Floats
+from contrex_model.arrays import Floats, thinned
 
 NEIGHBOURS = 5
 _DONORS = 2000
@@ -85,11 +83,6 @@ class Preparation:
     def _from_log(self, logs: Floats) -> Floats:
         logs = logs * self.log_spread_ + self.log_centre_
         return np.asarray(np.sign(logs) * np.expm1(np.abs(logs)) * self.unit_)
-
-
-def thinned(rows: NDArray[Any], limit: int) -> NDArray[Any]:
-    """At most `limit` rows, evenly spaced."""
-    return rows[:: math.ceil(len(rows) / limit)]
 
 
 def interpolate(windows: Floats) -> Floats:

@@ -15,11 +15,11 @@ import pyarrow.parquet
 from contrex_model.backtest import models
 from contrex_model.backtest.experiments import PUBLISHED, PUBLISHED_SCORES, svm_recipe
 from contrex_model.backtest.figures import draw_all
-from contrex_model.backtest.provenance import LIKE, RELEASE, SIMULATED, class_counts
 from contrex_model.backtest.run import Backtest
 from contrex_model.backtest.scoring import SCORES, format_score, marked_name
 from contrex_model.backtest.sweep import library_versions
 from contrex_model.datasets.swan_sf import FLARE_CLASSES
+from contrex_model.datasets.swan_sf_provenance import LIKE, RELEASE, SIMULATED, class_counts
 from contrex_model.manifest import Basis
 from contrex_model.times import format_date
 

@@ -11,7 +11,6 @@ import pandas as pd
 from contrex_model.backtest.experiments import KERNELS, svm_recipe, variants
 from contrex_model.backtest.models import make_model
 from contrex_model.backtest.plan import MODELS, Plan
-from contrex_model.backtest.provenance import data_name, noise_parameters
 from contrex_model.backtest.scoring import Forecasts, grid_scores, score_table, summarise
 from contrex_model.backtest.sweep import Progress, Task, run_tasks
 from contrex_model.backtest.trials import (
@@ -25,6 +24,7 @@ from contrex_model.backtest.trials import (
 )
 from contrex_model.bundle import Bundle
 from contrex_model.datasets.swan_sf import Partition, load_partitions
+from contrex_model.datasets.swan_sf_provenance import data_name, noise_parameters
 from contrex_model.datasets.swan_sf_text import ROWS
 from contrex_model.errors import BundleError
 from contrex_model.manifest import M_IN_A_DAY, Basis

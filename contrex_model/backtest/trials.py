@@ -17,10 +17,10 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.svm import SVC
 
-from contrex_model.arrays import Bools, Floats, Ints
+from contrex_model.arrays import Bools, Floats, Ints, thinned
 from contrex_model.backtest.models import PER_CLASS, flatten, make_model
 from contrex_model.backtest.plan import MODELS, Recipe
-from contrex_model.backtest.preparation import Preparation, thinned
+from contrex_model.backtest.preparation import Preparation
 from contrex_model.backtest.sampling import sample_rows
 from contrex_model.datasets.swan_sf import Partition, load_partitions
 from contrex_model.errors import ContrexError, InputError

@@ -8,6 +8,7 @@ import numpy as np
 from contrex_model.arrays import Floats
 from contrex_model.bundle import Bundle
 from contrex_model.datasets.swan_sf import Partition, load_partitions
+from contrex_model.datasets.swan_sf_provenance import data_name
 from contrex_model.errors import InputError, UsageError
 from contrex_model.inputs import logits_of_any
 from contrex_model.manifest import Basis
@@ -25,7 +26,6 @@ from contrex_model.training.stages import (
     progress_steps,
 )
 
-SOURCE = "SWAN-SF"
 _INSTANCE_SLOTS = 60
 # Instances are an hour apart, and say little that their neighbours do not.
 _ENOUGH_INSTANCES = 100_000
@@ -53,7 +53,8 @@ def train_on_swan_sf(
     fitted = fit_magnetic(regions, recipe, required, advance)[basis]
     disk = fit_disk(_disk_examples(regions, fitted.held_out, recipe), basis, recipe, advance)
     graphs: Graphs = {("region", basis): fitted, ("disk", basis): disk}
-    return save_graphs(folder, graphs, recipe, required, [SOURCE], SOURCE)
+    name = data_name(source, partitions)
+    return save_graphs(folder, graphs, recipe, required, [name], name)
 
 
 def _examples(partition: Partition, recipe: Recipe) -> Examples:

@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from contrex_model.backtest import experiments, models, provenance, trials
+from contrex_model.backtest import experiments, models, trials
 from contrex_model.backtest.plan import PRESETS, make_plan
 from contrex_model.backtest.report import write_outputs
 from contrex_model.backtest.run import run_backtest
 from contrex_model.backtest.simulated import write_simulated
+from contrex_model.datasets import swan_sf_provenance as provenance
 from contrex_model.datasets.swan_sf import load_partitions
 from contrex_model.errors import ContrexError, InputError, UsageError
 

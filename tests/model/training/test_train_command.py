@@ -30,6 +30,7 @@ def test_swan_sf_bundle_of_all_24_parameters_uses_the_lorentz_seven(tmp_path, mo
     assert invoke("train", *options, "--out", tmp_path / "model") == 0
     bundle = Bundle.load(tmp_path / "model")
     assert bundle.manifest.required_parameters == list(PARAMETERS)
+    assert bundle.manifest.trained_on == ["simulated"]
     assert not bundle.manifest.calibrated_for_live_use
     typical = [parameter.typical for parameter in bundle.manifest.graphs[0].parameters]
     windows = np.tile(typical, (2, 5, 1))

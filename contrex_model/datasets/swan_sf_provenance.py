@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from contrex_model.backtest.preparation import thinned
-from contrex_model.backtest.simulated import MARKER
+from contrex_model.arrays import thinned
 from contrex_model.datasets.swan_sf import FLARE_CLASSES, Partition
 from contrex_model.parameters import PARAMETERS
 
 RELEASE, LIKE, SIMULATED = "SWAN-SF", "SWAN-like", "simulated"
+MARKER = "SIMULATED.txt"
 
 # Instances of FQ, B, C, M and X in each partition of the release.
 RELEASE_COUNTS = {
