@@ -14,7 +14,7 @@ from typing import Literal
 from contrex_daemon.forecaster import check_alerts, live_models
 from contrex_daemon.reports.outlook import STOPPED_AFTER
 from contrex_daemon.settings import Settings
-from contrex_daemon.sources.base import Holdings, Source
+from contrex_daemon.sources.base import Holdings, Source, service_of
 from contrex_daemon.sources.live import live_sources
 from contrex_daemon.sources.swpc import FORECASTS_PATH
 from contrex_daemon.sources.swpc_archive import fetch_event_file
@@ -58,7 +58,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
         open_writer(Path(folder) / "empty.db", DatabaseKind.LIVE, Series.LIVE) as empty,
     ):
         for source in live_sources(settings, _now, transport).main:
-            service = source.name.split()[0]
+            service = service_of(source.name)
             url = f"CONTREX_{service}_URL"
             if service in paused:
                 yield Finding(
@@ -143,7 +143,7 @@ def _paused_services(path: Path) -> dict[str, str]:
             states = [state for state in source_states(db) if state.paused_until > _now()]
     except ContrexError:
         return {}
-    return {state.name.split()[0]: format_time(state.paused_until) for state in states}
+    return {service_of(state.name): format_time(state.paused_until) for state in states}
 
 
 def _answers(source: Source, holdings: Holdings) -> str:

@@ -7,7 +7,7 @@ from typing import assert_never
 
 import numpy as np
 
-from contrex_daemon.sources.base import Clock, Delivery, Source, SourceError
+from contrex_daemon.sources.base import Clock, Delivery, Source, SourceError, service_of
 from contrex_model.flares import FlareReport
 from contrex_model.jumps import flag_jumps
 from contrex_model.labels import LABEL_REACH, Labels
@@ -38,10 +38,12 @@ class Intake:
 
 def poll_sources(clock: Clock, sources: Sequence[Source], db: Database) -> Intake:
     intake = Intake()
-    pauses = {_service(s.name): s.paused_until for s in health.source_states(db) if s.paused_until}
+    pauses = {
+        service_of(s.name): s.paused_until for s in health.source_states(db) if s.paused_until
+    }
     for source in sources:
         now, error, pause = clock(), None, 0
-        if (paused_until := pauses.get(_service(source.name), 0)) > now:
+        if (paused_until := pauses.get(service_of(source.name), 0)) > now:
             intake.errors[source.name] = (
                 f"left alone until {format_time(paused_until)}, as it asked"
             )
@@ -52,7 +54,7 @@ def poll_sources(clock: Clock, sources: Sequence[Source], db: Database) -> Intak
                 _store(delivery, clock(), db, intake)
         except SourceError as failure:
             error, pause = str(failure), failure.pause_seconds
-            pauses[_service(source.name)] = now + pause if pause else 0
+            pauses[service_of(source.name)] = now + pause if pause else 0
         except StorageError:
             raise
         except Exception as bug:
@@ -62,10 +64,6 @@ def poll_sources(clock: Clock, sources: Sequence[Source], db: Database) -> Intak
             intake.errors[source.name] = error
         health.save_source_state(db, source.name, now, error, pause)
     return intake
-
-
-def _service(source_name: str) -> str:
-    return source_name.split()[0]
 
 
 def _store(delivery: Delivery, now: int, db: Database, intake: Intake) -> None:

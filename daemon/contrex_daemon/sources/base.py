@@ -49,3 +49,7 @@ class Source(Protocol):
 
         Raises SourceError; what was yielded before it is kept.
         """
+
+
+def service_of(source_name: str) -> str:
+    return source_name.split()[0]
