@@ -3,8 +3,8 @@
     python benchmarks/large_database.py SHARP FLARES OUT
 
 OUT/three.db is a 12-minute replay of the whole live archive. OUT/ten.db adds copies of it, shifted
-back in time. The columns that the archive lacks are filled with simulated noise, so that the files
-weigh what live ones do. They are for timing, and their scores mean nothing.
+back in time. The columns that the archive lacks, and SWPC's forecasts, are simulated noise, so that
+the files weigh what live ones do. They are for timing, and their scores mean nothing.
 """
 
 import argparse
@@ -20,13 +20,20 @@ from contrex_daemon.replay import Replay, issue_times
 from contrex_model.bundle import SHIPPED_PRIMARY, Bundle
 from contrex_model.datasets.flare_lists import read_flares
 from contrex_model.datasets.sharp_tables import SharpTable, read_sharp
+from contrex_model.datasets.swpc_feeds import ISSUE_HOUR
+from contrex_model.flares import FORECAST_CLASSES
+from contrex_model.labels import Labels
+from contrex_model.records import Records
 from contrex_model.swpc import SwpcForecasts
-from contrex_model.times import DAY, SLOT
+from contrex_model.times import DAY, NEVER, SLOT
+from contrex_storage.database import DatabaseKind, open_writer
+from contrex_storage.tallies import PACKED_ROW, pack_old_tallies
 
 TIME_COLUMNS = {
     *("slot", "issued_at", "data_time", "t_rec", "first_t_rec", "last_t_rec", "known_at"),
-    *("start", "peak", "end", "settled_at", "superseded_at"),
+    *("start", "peak", "end", "settled_at", "superseded_at", "valid_from"),
 }
+HARPS_A_COPY = 100_000
 SHIFTED_TABLES = {
     "records": "t_rec",
     "labels": "first_t_rec",
@@ -37,7 +44,8 @@ SHIFTED_TABLES = {
     "periods": "slot",
     "flare_owners": "start",
     "outcomes": "slot",
-    "tallies": f"day * {DAY}",
+    "swpc_probabilities": "valid_from",
+    "packed_tallies": f"day * {DAY}",
     "daily_counts": f"day * {DAY}",
 }
 
@@ -53,13 +61,30 @@ def with_all_columns(table: SharpTable) -> SharpTable:
     return SharpTable(table.series, filled)
 
 
+def simulated_swpc_forecasts(records: Records) -> SwpcForecasts:
+    """For each day: the disk, and every region that a patch listed."""
+    labels, random = Labels.of(records), np.random.default_rng(0)
+    days = (labels.first_t_rec // DAY * DAY).tolist()
+    subjects = {*zip(days, labels.noaa_ar.tolist(), strict=True), *((day, 0) for day in days)}
+    return SwpcForecasts.from_rows(
+        [
+            (day + ISSUE_HOUR, day + DAY, day + ISSUE_HOUR, region, name, random.uniform(0.01, 0.5))
+            for day, region in sorted(subjects)
+            for name in FORECAST_CLASSES
+        ]
+    )
+
+
 def replay_archive(sharp: Path, flares: Path, path: Path) -> None:
     table = with_all_columns(read_sharp(sharp))
     first, last = int(table.records.t_rec.min()), int(table.records.t_rec.max())
     times = issue_times((first // DAY + 1) * DAY, last // DAY * DAY, SLOT)
     models = [Bundle.load(SHIPPED_PRIMARY)]
     began = time.process_time()
-    Replay(table, read_flares(flares), SwpcForecasts.empty(), models, times).run(path)
+    swpc = simulated_swpc_forecasts(table.records)
+    Replay(table, read_flares(flares), swpc, models, times).run(path)
+    with open_writer(path, DatabaseKind.REPLAYED, table.series) as db:
+        pack_old_tallies(db, NEVER)
     print(f"{len(times):,} cycles in {time.process_time() - began:.0f} s of processor time")
 
 
@@ -67,16 +92,28 @@ def shifted(column: str, days: int, copy: int) -> str:
     if column in TIME_COLUMNS:
         return f'iif("{column}" = 0, 0, "{column}" - {days * DAY})'
     if column in ("harpnum", "subject"):
-        return f"iif({column} > 0, {column} + {100_000 * copy}, {column})"
+        return f"iif({column} > 0, {column} + {HARPS_A_COPY * copy}, {column})"
+    if column == "packed":
+        return f"shifted_pack(packed, {days}, {copy})"
     if column in ("id", "flare_id"):
         return f"{column} + {1_000_000 * copy}"
     return f"day - {days}" if column == "day" else column
+
+
+def shifted_pack(pack: bytes, days: int, copy: int) -> bytes:
+    rows = np.frombuffer(pack, PACKED_ROW).copy()
+    rows["day"] -= days
+    rows["first_issued_at"] -= days * DAY
+    rows["last_issued_at"] -= days * DAY
+    rows["subject"] += (rows["subject"] > 0) * HARPS_A_COPY * copy
+    return rows.tobytes()
 
 
 def extend_to_ten_years(three: Path, ten: Path) -> None:
     shutil.copyfile(three, ten)
     with closing(sqlite3.connect(ten)) as db:
         db.executescript("PRAGMA synchronous = OFF; PRAGMA cache_size = -1000000")
+        db.create_function("shifted_pack", 3, shifted_pack)
         db.execute("ATTACH ? AS three", (str(three),))
         first, last = db.execute("SELECT min(slot), max(slot) FROM three.slots").fetchone()
         span_days = (last - first) // DAY + 1

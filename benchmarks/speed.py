@@ -26,7 +26,7 @@ from contrex_daemon.reports.outlook import load_outlook
 from contrex_daemon.reports.skill import load_skill
 from contrex_model.bundle import SHIPPED_PRIMARY
 from contrex_storage.database import open_reader
-from contrex_storage.scoring import Selection
+from contrex_storage.selection import Selection
 
 CONTREX = [sys.executable, "-m", "contrex_daemon"]
 MANUAL = Path(__file__).parents[1] / "docs" / "database.md"

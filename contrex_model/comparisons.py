@@ -10,20 +10,19 @@ import numpy as np
 from contrex_model.arrays import Floats, Ints, time_key
 from contrex_model.outcomes import Ownership, largest_levels
 from contrex_model.records import region_numbers
-from contrex_model.scores import ratio, resampled_interval
+from contrex_model.scores import Interval, ratio, resampled_interval, too_few_events, tss_of
 from contrex_model.spans import Spans
 from contrex_model.subjects import DISK
 from contrex_model.swpc import SwpcForecasts
+from contrex_model.tallies import Tallies, resampling_groups
 from contrex_model.times import DAY, HOUR
-from contrex_model.verification import Interval, Tallies, resampling_groups, tss_of
 
 RATE_DAYS = 120
 # A young database has no 120 days behind it. A rate from fewer days than this is not used.
 _LEAST_RATE_DAYS = 7
-# Resampling a handful of flaring regions gives intervals that are too narrow to judge by.
-LEAST_FLARING_GROUPS = 5
 
 Score = Literal["TSS", "Brier"]
+Verdict = Literal["better", "worse", "not shown to differ", "too few events"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Comparison:
     ours: float
     theirs: float
     difference_interval: Interval  # of ours minus theirs
-    verdict: Literal["better", "worse", "not shown to differ", "too few events"]
+    verdict: Verdict
     skill: float  # for Brier scores, 1 − ours / theirs
 
 
@@ -96,7 +95,7 @@ def disk_rate(
     lag_days = (horizon_hours - 1) // 24
     day = np.arange(days.min() - RATE_DAYS - lag_days, days.max())
     start, end = day * DAY, day * DAY + horizon_hours * HOUR
-    reported = coverage.seconds_within(start, end) == end - start
+    reported = coverage.cover(start, end)
     flared = largest_levels(owned, np.full(len(day), DISK), start, end) >= level
     ones = np.ones(len(day), np.int64)
     return trailing_rate(day[reported], ones[reported], (ones * flared)[reported], days, lag_days)
@@ -129,7 +128,7 @@ def against_swpc(
     matched = np.isfinite(ours)
     errors, flared = [], []
     for start, probability in ((our_times, ours), (theirs.valid_from, theirs.probability)):
-        matched &= coverage.seconds_within(start, start + DAY) == DAY
+        matched &= coverage.cover(start, start + DAY)
         flared.append(largest_levels(owned, -theirs.noaa_ar, start, start + DAY) >= level)
         errors.append((probability - flared[-1]) ** 2)
     ones = np.ones(len(ours), np.int64)
@@ -169,8 +168,6 @@ def _compare(
     low, high = resampled_interval(
         groups, addends, lambda *sums: formula(*sums[:half]) - formula(*sums[half:])
     )
-    ahead, behind = (low > 0, high < 0) if score == "TSS" else (high < 0, low > 0)
-    too_few = len(np.unique(groups[events > 0])) < LEAST_FLARING_GROUPS or np.isnan(low)
     return Comparison(
         reference,
         score,
@@ -180,12 +177,15 @@ def _compare(
         ours,
         theirs,
         (low, high),
-        "too few events"
-        if too_few
-        else "better"
-        if ahead
-        else "worse"
-        if behind
-        else "not shown to differ",
+        "too few events" if too_few_events(groups, events) else _verdict(score, low, high),
         float(1 - ratio(ours, theirs)) if score == "Brier" else np.nan,
     )
+
+
+def _verdict(score: Score, low: float, high: float) -> Verdict:
+    if np.isnan(low):
+        return "too few events"
+    if low <= 0 <= high:
+        return "not shown to differ"
+    # A lower Brier score is the better one.
+    return "better" if (low > 0) == (score == "TSS") else "worse"

@@ -1,10 +1,11 @@
 """Matching things on the disk by where they are."""
 
+from dataclasses import dataclass, fields
 from functools import cache
 
 import numpy as np
 
-from contrex_model.arrays import Floats, Ints
+from contrex_model.arrays import Floats, Ints, Table
 from contrex_model.flares import NO_REGION, Flares
 from contrex_model.records import Records
 from contrex_model.times import DAY, HOUR
@@ -13,6 +14,23 @@ from contrex_model.times import DAY, HOUR
 MATCH_DEGREES = 12
 # How far in time a record may be from a flare and still say where its patch was.
 PLACING_REACH = 6 * HOUR
+
+
+@dataclass(frozen=True, eq=False)
+class Sightings(Table):
+    """Where records put their patches."""
+
+    DTYPES = (np.int64,) * 3 + (np.float64,) * 2
+
+    harpnum: Ints
+    t_rec: Ints
+    known_at: Ints
+    latitude: Floats
+    longitude: Floats
+
+    @classmethod
+    def of(cls, records: Records) -> "Sightings":
+        return cls(*(getattr(records, field.name) for field in fields(cls)))
 
 
 def rotate(latitude: Floats, longitude: Floats, seconds: Ints) -> Floats:
@@ -36,19 +54,21 @@ def unplaced(flares: Flares) -> Ints:
     return np.flatnonzero((flares.noaa_ar == NO_REGION) & np.isfinite(flares.longitude))
 
 
-def place_flares(flares: Flares, records: Records) -> Flares:
+def place_flares(flares: Flares, sightings: Sightings) -> Flares:
     """Give a flare without a region to the patch that was at its position, by earlier records."""
     harpnum = flares.harpnum.copy()
-    located = np.isfinite(records.longitude)
+    sightings = sightings[np.isfinite(sightings.longitude)]
+    sightings = sightings[np.argsort(sightings.t_rec, kind="stable")]
     for flare in unplaced(flares):
-        since = flares.start[flare] - records.t_rec
-        seen = located & (since >= 0) & (since <= PLACING_REACH)
-        seen &= records.known_at <= flares.known_at[flare]
-        latitudes = records.latitude[seen]
-        longitudes = rotate(latitudes, records.longitude[seen], since[seen])
-        match = nearest(flares.latitude[flare], flares.longitude[flare], latitudes, longitudes)
+        start = flares.start[flare]
+        seen = sightings[
+            slice(*np.searchsorted(sightings.t_rec, [start - PLACING_REACH, start + 1]))
+        ]
+        seen = seen[seen.known_at <= flares.known_at[flare]]
+        longitudes = rotate(seen.latitude, seen.longitude, start - seen.t_rec)
+        match = nearest(flares.latitude[flare], flares.longitude[flare], seen.latitude, longitudes)
         if match is not None:
-            harpnum[flare] = records.harpnum[seen][match]
+            harpnum[flare] = seen.harpnum[match]
     return flares.replace(harpnum=harpnum)
 
 

@@ -10,6 +10,12 @@ import numpy as np
 from contrex_model.arrays import Bools, Floats, Ints
 
 RESAMPLES = 1000
+# Beyond this many, groups are resampled in lots, which are as independent as the groups in them.
+MOST_LOTS = 2000
+# Resampling a handful of flaring regions gives intervals that are too narrow to judge by.
+LEAST_FLARING_GROUPS = 5
+
+Interval = tuple[float, float]
 
 
 def ratio(numerator: Any, denominator: Any) -> Any:
@@ -79,6 +85,10 @@ class Contingency:
         return ratio(self.hits - chance, self.events + self.false_alarms - chance)
 
 
+def tss_of(*cells: Any) -> Any:
+    return Contingency(*cells).tss
+
+
 def contingency_cells(predicted: Bools, observed: Bools) -> Bools:
     """[forecast, 4]: which of Contingency's cells each forecast falls in."""
     yes, event = predicted.astype(bool), observed.astype(bool)
@@ -104,19 +114,36 @@ def best_tss_threshold(probability: Floats, observed: Bools) -> float:
     return float(values[np.argmax(tss)])
 
 
+def too_few_events(groups: Ints, events: Ints) -> bool:
+    return len(np.unique(groups[events > 0])) < LEAST_FLARING_GROUPS
+
+
 def resampled_interval(
     groups: Ints, addends: Floats | Ints | Bools, score: Callable[..., Any]
-) -> tuple[float, float]:
+) -> Interval:
     """The 95% interval of a score, resampling whole groups, since their rows are not independent.
 
-    `addends` is [row, k], and `score` takes the k sums. The interval is NaN where more than one
-    resample in twenty leaves the score undefined.
+    `addends` is [row, k], and `score` takes the k sums.
     """
-    labels, group = np.unique(groups, return_inverse=True)
-    if len(labels) < 2:
+    lots = lots_of(groups)
+    if not lots.any():
         return np.nan, np.nan
-    sums = np.stack([np.bincount(group, column) for column in addends.T], axis=1)
-    scores = score(*(_resample_weights(len(labels)) @ sums).T)
+    sums = np.array([np.bincount(lots, column) for column in addends.T], float).T
+    return central_interval(score(*resample(sums).T))
+
+
+def lots_of(groups: Ints) -> Ints:
+    """Number the groups from 0, dealing them round if there are more than MOST_LOTS."""
+    return np.unique(groups, return_inverse=True)[1] % MOST_LOTS
+
+
+def resample(sums: Floats) -> Floats:
+    """From each lot's sums, [lot, k], to the totals of each resample, [resample, k]."""
+    return _resample_weights(len(sums)) @ sums
+
+
+def central_interval(scores: Floats) -> Interval:
+    """NaN where more than one resample in twenty leaves the score undefined."""
     if np.isnan(scores).mean() > 0.05:
         return np.nan, np.nan
     low, high = np.nanpercentile(scores, [2.5, 97.5])
@@ -124,10 +151,10 @@ def resampled_interval(
 
 
 @lru_cache(maxsize=2)
-def _resample_weights(groups: int) -> Floats:
-    """[resample, group]: how often each group is drawn. Seeded, so that a report repeats."""
+def _resample_weights(lots: int) -> Floats:
+    """[resample, lot]: how often each lot is drawn. Seeded, so that a report repeats."""
     random = np.random.default_rng(0)
-    weights = np.empty((RESAMPLES, groups))
+    weights = np.empty((RESAMPLES, lots))
     for row in weights:
-        row[:] = np.bincount(random.integers(groups, size=groups), minlength=groups)
+        row[:] = np.bincount(random.integers(lots, size=lots), minlength=lots)
     return weights

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from contrex_model.arrays import Ints, Table
+from contrex_model.arrays import Bools, Ints, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +29,22 @@ class Spans(Table):
 
     def seconds_within(self, start: Ints, end: Ints) -> Ints:
         """How much of each [start, end) is covered."""
-        overlap = np.minimum(end[:, None], self.end) - np.maximum(start[:, None], self.start)
-        seconds: Ints = np.maximum(overlap, 0).sum(axis=1)
-        return seconds
+        return (self._seconds_before(end) - self._seconds_before(start)).clip(0)
+
+    def cover(self, start: Ints, end: Ints) -> Bools:
+        """Whether all of each [start, end) is covered."""
+        whole: Bools = self.seconds_within(start, end) == end - start
+        return whole
 
     def gaps(self, start: int, end: int) -> list[tuple[int, int]]:
         """The parts of [start, end) that are not covered, oldest first."""
         edges = zip([start, *self.end.tolist()], [*self.start.tolist(), end], strict=True)
         clipped = ((max(first, start), min(last, end)) for first, last in edges)
         return [(first, last) for first, last in clipped if first < last]
+
+    def _seconds_before(self, times: Ints) -> Ints:
+        begun = np.searchsorted(self.start, times)
+        whole = np.append(0, np.cumsum(self.end - self.start))[begun]
+        still_to_come = (np.append(0, self.end)[begun] - times.clip(0)).clip(0)
+        seconds: Ints = whole - still_to_come
+        return seconds

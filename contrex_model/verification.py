@@ -1,50 +1,24 @@
 """Scores, reliability and economic value from sums over settled forecasts."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from contrex_model.arrays import Floats, Ints, Table, Texts
-from contrex_model.scores import Contingency, ratio, resampled_interval, skill_over_event_rate
+from contrex_model.arrays import time_key
+from contrex_model.outcomes import Ownership
+from contrex_model.scores import (
+    Contingency,
+    Interval,
+    ratio,
+    resampled_interval,
+    skill_over_event_rate,
+    tss_of,
+)
 from contrex_model.subjects import DISK
+from contrex_model.tallies import BASES, BIN_EDGES, ZONES, Tallies
+from contrex_model.times import HOUR
 
-BIN_EDGES = (0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
-ZONES = ("unknown", "east limb", "east", "centre", "west", "west limb")
 COST_LOSS_RATIOS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7)
-
-Interval = tuple[float, float]
-
-
-@dataclass(frozen=True, eq=False)
-class Tallies(Table):
-    """Each row sums the forecasts of one day, subject and model that agree in the other keys."""
-
-    DTYPES = (np.int64,) * 4 + (object,) + (np.int64,) * 7 + (np.float64,) * 2
-
-    day: Ints
-    subject: Ints
-    model_id: Ints
-    in_sample: Ints
-    basis: Texts
-    numbered: Ints
-    zone: Ints  # into ZONES
-    persistence: Ints  # whether the last 24 hours had such a flare; -1 if unknown
-    bin: Ints  # into BIN_EDGES
-    predicted: Ints
-    forecasts: Ints
-    events: Ints
-    probability_sum: Floats
-    squared_error_sum: Floats
-
-    def cells(self, yes: Ints | None = None) -> Ints:
-        """[row, 4]: the counts of Contingency, for our own yes and no unless others are given."""
-        yes = self.predicted if yes is None else yes
-        events, quiet = self.events, self.forecasts - self.events
-        return np.column_stack([yes * events, (1 - yes) * events, yes * quiet, (1 - yes) * quiet])
-
-    def groups(self) -> Ints:
-        return resampling_groups(self.subject, self.day)
 
 
 @dataclass(frozen=True)
@@ -84,11 +58,6 @@ class EconomicValue:
     value: float
 
 
-def resampling_groups(subject: Ints, day: Ints) -> Ints:
-    """What may be taken as independent: whole regions, and whole weeks of the disk."""
-    return np.where(subject == DISK, day // 7, subject)
-
-
 def summarise(tallies: Tallies) -> Scores:
     counts = Contingency(*tallies.cells().sum(axis=0).tolist())
     squared_error = tallies.squared_error_sum.sum()
@@ -107,10 +76,6 @@ def summarise(tallies: Tallies) -> Scores:
     )
 
 
-def tss_of(*cells: Any) -> Any:
-    return Contingency(*cells).tss
-
-
 def intervals(tallies: Tallies) -> dict[str, Interval]:
     groups, cells = tallies.groups(), tallies.cells()
     sums = np.column_stack([tallies.squared_error_sum, tallies.events, tallies.forecasts])
@@ -121,9 +86,24 @@ def intervals(tallies: Tallies) -> dict[str, Interval]:
     }
 
 
+def count_flares(tallies: Tallies, owned: Ownership, horizon_hours: int) -> tuple[int, int]:
+    """Of the flares in the scored time: how many verified a forecast, and how many did not."""
+    if not len(tallies):
+        return 0, 0
+    # A row's forecasts are of one day, so their periods join up into one span.
+    starts, ends = tallies.first_issued_at, tallies.last_issued_at + horizon_hours * HOUR
+    keys, flares = time_key(tallies.subject, starts), time_key(owned.subject, owned.start)
+    order = np.argsort(keys)
+    reach = np.maximum.accumulate(time_key(tallies.subject, ends)[order])
+    before = np.searchsorted(keys[order], flares, "right") - 1
+    verifying = len(np.unique(owned.flare_id[(before >= 0) & (flares < reach[before])]))
+    scored = (owned.subject == DISK) & (owned.start >= starts.min()) & (owned.start < ends.max())
+    return verifying, int(scored.sum()) - verifying
+
+
 def splits(tallies: Tallies) -> dict[str, dict[str, Scores]]:
     """Scores by basis and, for regions, by longitude and by whether they had a NOAA number."""
-    parts = {"basis": {name: tallies.basis == name for name in sorted(set(tallies.basis))}}
+    parts = {"basis": {name: tallies.basis == basis for basis, name in enumerate(BASES)}}
     if (tallies.subject != DISK).any():
         parts["longitude"] = {name: tallies.zone == zone for zone, name in enumerate(ZONES)}
         parts["number"] = {"numbered": tallies.numbered == 1, "unnumbered": tallies.numbered == 0}

@@ -4,6 +4,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing, contextmanager
+from dataclasses import fields
 from functools import cache
 
 import numpy as np
@@ -13,6 +14,7 @@ import pytest
 from contrex_daemon.cli.main import main
 from contrex_daemon.demo import VirtualClock
 from contrex_daemon.forecaster import open_forecaster
+from contrex_daemon.reports.skill import load_skill
 from contrex_daemon.settings import Settings
 from contrex_daemon.simulator import SimulatedServices
 from contrex_model.bundle import SHIPPED_PRIMARY, Bundle
@@ -20,8 +22,10 @@ from contrex_model.datasets.spellings import read_class
 from contrex_model.flares import FLARE_DELAY, Flares
 from contrex_model.parameters import CORE, PARAMETERS
 from contrex_model.records import RECORD_DELAY, Records
+from contrex_model.tallies import Tallies
 from contrex_model.times import MINUTE, SLOT, parse_time
-from contrex_storage.database import DatabaseKind
+from contrex_storage.database import DatabaseKind, open_reader
+from contrex_storage.selection import Selection
 
 CONTREX = [sys.executable, "-m", "contrex_daemon"]
 T0 = parse_time("2035-03-10")
@@ -54,6 +58,22 @@ def frame(path, sql):
         return pd.read_sql(sql, db)
 
 
+def public_views(path):
+    """Each view that users may query, with the names of its columns."""
+    views = {name for (name,) in query(path, "SELECT name FROM sqlite_master WHERE type = 'view'")}
+    return {
+        view: [row[1] for row in query(path, f"PRAGMA table_info({view})")]
+        for view in sorted(views - {"all_forecasts", "all_running_skill", "tally_terms"})
+    }
+
+
+def score_counts(path):
+    """What `contrex score --class C` rests on."""
+    with open_reader(path) as db:
+        report = vars(load_skill(db, Selection("C")))
+    return {name: value for name, value in report.items() if isinstance(value, int | float)}
+
+
 @cache
 def shipped_primary():
     return Bundle.load(SHIPPED_PRIMARY)
@@ -78,6 +98,11 @@ def flares_of(*flares):
         times = (start, start + 10 * MINUTE, end, end + FLARE_DELAY)
         rows.append((*times, *read_class(goes_class), noaa_ar, *(position or (None, None)), 0))
     return Flares.from_rows(rows)
+
+
+def tally(**columns):
+    """One row of Tallies, with 0 in the columns that are not given."""
+    return Tallies.from_rows([[columns.get(field.name, 0) for field in fields(Tallies)]])
 
 
 class Station:

@@ -1,7 +1,7 @@
 """What users stored with a release opens whole in every later one.
 
 Each folder of tests/released holds a simulated database and a bundle trained on simulated records,
-as that release wrote them, with what they gave then. Never change one: add a folder instead.
+as that release wrote them, with what they gave then. Never change one: freeze_release.py adds one.
 """
 
 import json
@@ -17,7 +17,7 @@ from contrex_model.records import Series
 from contrex_model.times import DAY
 from contrex_storage.database import DatabaseKind, open_writer
 from contrex_storage.forecasts import last_issue_time
-from tests.support import invoke, query
+from tests.support import invoke, query, score_counts
 
 RELEASES = sorted((Path(__file__).parent / "released").iterdir())
 
@@ -39,6 +39,8 @@ def test_released_database_keeps_every_row_and_goes_on(release, tmp_path):
     with open_writer(path, DatabaseKind.SIMULATED, Series.LIVE) as db:
         for sql, rows in released_rows(release).items():
             assert sorted(map(json.dumps, query(path, sql))) == sorted(map(json.dumps, rows)), sql
+        scores = json.loads((release / "scores.json").read_text())
+        assert {name: score_counts(path)[name] for name in scores} == pytest.approx(scores)
         later = last_issue_time(db) + DAY
         assert run_cycle(lambda: later, [], [Bundle.load(release / "bundle")], db).issue
     assert invoke("score", "--db", path) == invoke("now", "--db", path) == 0

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from contrex_model.arrays import Bools, Floats, Ints
+from contrex_model.arrays import Floats, Ints
 from contrex_model.flares import FlareReport, Flares
 from contrex_model.inputs import Evidence, Inputs, build_inputs
 from contrex_model.jumps import flag_jumps
 from contrex_model.labels import Labels
 from contrex_model.manifest import Target
 from contrex_model.outcomes import Ownership, attribute_flares, largest_levels
-from contrex_model.positions import place_flares
+from contrex_model.positions import Sightings, place_flares
 from contrex_model.records import RECORD_DELAY, Records
 from contrex_model.spans import Spans
 from contrex_model.subjects import DISK, current_patches
@@ -36,7 +36,7 @@ def gather_evidence(records: Records, reports: Sequence[FlareReport], until: int
     records = records.replace(suspect=flag_jumps(records))
     flares = Flares.concat([report.flares for report in reports])
     coverage = Spans.union((r.start, min(r.end, until)) for r in reports if r.names_regions)
-    flares = place_flares(flares[flares.known_at <= until], records)
+    flares = place_flares(flares[flares.known_at <= until], Sightings.of(records))
     return Evidence(records, Labels.of(records), flares, coverage)
 
 
@@ -65,7 +65,6 @@ def _outcomes(
     columns = []
     for target in targets:
         end = start + target.horizon_hours * HOUR
-        covered: Bools = coverage.seconds_within(start, end) == end - start
         flared = largest_levels(owned, subject, start, end) >= target.level
-        columns.append(np.where(covered, flared, np.nan))
+        columns.append(np.where(coverage.cover(start, end), flared, np.nan))
     return np.stack(columns, axis=1).astype(np.float32)

@@ -8,8 +8,6 @@ from contrex_model.subjects import DISK
 from contrex_model.times import SLOT
 from contrex_storage.database import Database
 
-_MAGNETIC = "('full', 'magnetic_only')"
-
 
 class Reading(NamedTuple):
     """The primary model's highest probability at one issue time, and what it rested on."""
@@ -37,32 +35,32 @@ def load_readings(
 ) -> list[Reading]:
     """One for each cycle in [start, end) whose primary model had that target."""
     sql = f"""
-        SELECT s.issued_at,
+        SELECT t.issued_at,
             -- With max(), the bare columns are those of the likeliest subject.
             max(iif(t.is_disk = :is_disk, t.probability, 0)) / 1e6,
             t.subject, t.noaa_ars, t.basis, t.in_sample,
             EXISTS (
                 SELECT 1 FROM flare_reports
-                WHERE start BETWEEN s.issued_at - {LONGEST_FLARE} AND s.issued_at
-                    AND "end" > s.issued_at AND superseded_at IS NULL
+                WHERE start BETWEEN t.issued_at - {LONGEST_FLARE} AND t.issued_at
+                    AND "end" > t.issued_at AND superseded_at IS NULL
             ) OR (
                 SELECT "end" = 0 FROM prompt_flares
-                WHERE start BETWEEN s.issued_at - {LONGEST_FLARE} AND s.issued_at
-                    AND known_at <= s.issued_at
+                WHERE start BETWEEN t.issued_at - {LONGEST_FLARE} AND t.issued_at
+                    AND known_at <= t.issued_at
                 ORDER BY start DESC, known_at DESC LIMIT 1
             ),
-            json_group_array(t.subject) FILTER (WHERE t.subject > 0 AND t.basis NOT IN {_MAGNETIC}),
-            count(*) FILTER (WHERE t.is_disk AND t.basis NOT IN {_MAGNETIC}),
+            json_group_array(t.subject) FILTER (WHERE t.subject > 0 AND NOT t.fresh),
+            count(*) FILTER (WHERE t.is_disk AND NOT t.fresh),
             count(*) FILTER (WHERE t.is_disk AND t.past_level IS NULL),
             (
                 SELECT error IS NOT NULL FROM source_states
-                WHERE name = 'SWPC X-rays' AND since <= s.issued_at ORDER BY id DESC LIMIT 1
+                WHERE name = 'SWPC X-rays' AND since <= t.issued_at ORDER BY id DESC LIMIT 1
             )
-        FROM slots s CROSS JOIN tally_terms t ON t.slot = s.slot AND t.is_primary
-            AND t.flare_class = :flare_class AND t.horizon_hours = :horizon_hours
-        WHERE s.slot > :start - {SLOT} AND s.slot < :end
-            AND s.issued_at >= :start AND s.issued_at < :end
-        GROUP BY s.slot
+        FROM tally_terms t
+        WHERE t.is_primary AND t.flare_class = :flare_class AND t.horizon_hours = :horizon_hours
+            AND t.slot > :start - {SLOT} AND t.slot < :end
+            AND t.issued_at >= :start AND t.issued_at < :end
+        GROUP BY t.slot
     """
     target = {"is_disk": is_disk, "flare_class": flare_class, "horizon_hours": horizon_hours}
     inputs = ("magnetic records", "flare reports", "the X-ray feed")

@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from contrex_model.parameters import PARAMETERS
 from contrex_model.times import HOUR
 from contrex_storage.database import Database
-
-_VALUES = ", ".join(PARAMETERS).lower()
+from contrex_storage.records import VALUE_COLUMNS
 
 
 def flares_after(
@@ -26,7 +24,7 @@ def flares_after(
 def patch_records(db: Database, harpnum: int, start: int, end: int, limit: int) -> Sequence[Any]:
     """A patch's records with T_REC in [start, end), usable or not. The 24 values come last."""
     sql = f"""
-        SELECT t_rec, known_at, usable, noaa_ars, latitude, longitude, {_VALUES}
+        SELECT t_rec, known_at, usable, noaa_ars, latitude, longitude, {VALUE_COLUMNS}
         FROM records WHERE harpnum = ? AND t_rec >= ? AND t_rec < ? ORDER BY t_rec LIMIT ?
     """
     return db.rows(sql, (harpnum, start, end, limit))
@@ -35,7 +33,7 @@ def patch_records(db: Database, harpnum: int, start: int, end: int, limit: int) 
 def hourly_values(db: Database, harpnum: int, since: int, as_of: int) -> Sequence[Any]:
     """(t_rec, *24 values) of a patch's last usable record in each hour, as known at `as_of`."""
     sql = f"""
-        SELECT t_rec, {_VALUES} FROM records WHERE harpnum = ?1 AND t_rec IN (
+        SELECT t_rec, {VALUE_COLUMNS} FROM records WHERE harpnum = ?1 AND t_rec IN (
             SELECT max(t_rec) FROM records
             WHERE harpnum = ?1 AND t_rec BETWEEN ?2 AND ?3 AND known_at <= ?3 AND usable
             GROUP BY t_rec / {HOUR}

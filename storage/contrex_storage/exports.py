@@ -8,10 +8,10 @@ from contrex_model.parameters import PARAMETERS
 from contrex_model.times import SLOT
 from contrex_model.windows import HOUR_SLOTS
 from contrex_storage.database import Database
+from contrex_storage.records import VALUE_COLUMNS
 
 Kind = Literal["text", "time", "integer", "real"]
 
-_VALUES = ", ".join(PARAMETERS).lower()
 _SUBJECT = (
     "CASE sign(f.subject) WHEN 0 THEN 'disk' WHEN 1 THEN 'patch' ELSE 'region' END AS subject"
 )
@@ -39,7 +39,7 @@ _QUERIES = {
     "windows": f"""
         {_ISSUED}, subject AS harpnum, position.value AS slot, datetime(
             (data_time / {SLOT} + position.value + 2 - {HOUR_SLOTS}) * {SLOT}, 'unixepoch'
-        ) AS t_rec, {_VALUES}
+        ) AS t_rec, {VALUE_COLUMNS}
         FROM slots s CROSS JOIN forecasts f ON f.slot = s.slot AND is_primary AND subject > 0
         CROSS JOIN json_each('{list(range(HOUR_SLOTS))}') position
         LEFT JOIN records r ON r.harpnum = subject AND r.usable AND r.known_at <= s.issued_at

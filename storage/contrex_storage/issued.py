@@ -35,6 +35,15 @@ def primary_forecasts(db: Database, issued_at: int) -> list[IssuedForecast]:
     ]
 
 
+def model_names(db: Database) -> dict[int, str]:
+    return dict(db.rows("SELECT id, name FROM models"))
+
+
+def stored_horizons(db: Database, flare_class: str) -> list[int]:
+    sql = "SELECT DISTINCT horizon_hours FROM targets WHERE flare_class = ? ORDER BY 1"
+    return [hours for (hours,) in db.rows(sql, (flare_class,))]
+
+
 def calibration_of(db: Database, model: str) -> str:
     """The series, or the data set, on which a stored model was calibrated."""
     sql = "SELECT json_extract(manifest, '$.calibrated_on') FROM models WHERE name = ?"

@@ -8,14 +8,17 @@ import numpy as np
 from contrex_model.arrays import Ints
 from contrex_model.labels import Labels
 from contrex_model.parameters import PARAMETERS
+from contrex_model.positions import Sightings
 from contrex_model.records import Records
 from contrex_model.subjects import RETIRE_AFTER
 from contrex_model.times import DAY, HOUR, SLOT
 from contrex_model.windows import CHANGE_HOURS, CHANGE_SLACK
 from contrex_storage.database import Database
 
+VALUE_COLUMNS = ", ".join(PARAMETERS).lower()
+
 _FIELDS = "harpnum, t_rec, known_at, quality, latitude, longitude, suspect"
-_COLUMNS = f"noaa_ars, {_FIELDS}, {', '.join(PARAMETERS).lower()}"
+_COLUMNS = f"noaa_ars, {_FIELDS}, {VALUE_COLUMNS}"
 _INSERT = f"REPLACE INTO records (usable, {_COLUMNS}) VALUES (?{', ?' * (8 + len(PARAMETERS))})"
 
 _LAST_USABLE = """
@@ -71,6 +74,10 @@ def records_between(db: Database, start_tai: int, end_tai: int) -> Records:
     return Records.concat(
         [_records(rows) for rows in db.stream(sql, (start_tai, end_tai))]
     ).sorted()
+
+
+def sightings_between(db: Database, start_tai: int, end_tai: int) -> Sightings:
+    return db.load(Sightings, "records WHERE t_rec >= ? AND t_rec < ?", (start_tai, end_tai))
 
 
 def current_records(db: Database, window_slots: int) -> Records:

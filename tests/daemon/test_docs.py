@@ -1,8 +1,6 @@
 """The manual against the product."""
 
 import re
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -10,11 +8,10 @@ from typer.main import get_command
 
 from contrex_daemon.cli.main import app
 from contrex_daemon.settings import Settings
-from tests.support import query
+from tests.support import public_views, query
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path.name: path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
-INTERNAL_VIEWS = {"all_forecasts", "all_running_skill", "tally_terms"}
 
 
 def commands(group=None, prefix=""):
@@ -35,15 +32,11 @@ def test_example_query_finds_rows(simulated_db, sql):
 
 
 def test_every_public_view_and_column_is_described(simulated_db):
-    parameters = {row[1] for row in query(simulated_db, "PRAGMA table_info(windows)")[4:]}
+    views = public_views(simulated_db)
+    parameters = set(views["windows"][4:])
     assert len(parameters) == 24
-    views = query(simulated_db, "SELECT name FROM sqlite_master WHERE type = 'view'")
-    with closing(sqlite3.connect(f"file:{simulated_db}?mode=ro", uri=True)) as db:
-        for view in {name for (name,) in views} - INTERNAL_VIEWS:
-            columns = {column[0] for column in db.execute(f"SELECT * FROM {view}").description}
-            assert [
-                n for n in {view} | columns - parameters if f"`{n}`" not in PAGES["database.md"]
-            ] == []
+    names = set(views).union(*views.values()) - parameters
+    assert [name for name in names if f"`{name}`" not in PAGES["database.md"]] == []
 
 
 def test_every_command_is_listed_and_has_an_example():

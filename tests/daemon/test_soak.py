@@ -15,7 +15,7 @@ from tests.support import invoke, open_station, query
 
 TABLES = (
     *("records", "labels", "flare_reports", "coverage", "slots", "forecasts"),
-    *("periods", "flare_owners", "outcomes", "tallies", "daily_counts"),
+    *("periods", "flare_owners", "outcomes", "tallies", "packed_tallies", "daily_counts"),
 )
 
 

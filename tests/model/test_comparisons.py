@@ -1,28 +1,28 @@
 import numpy as np
 import pytest
 
-from contrex_model import comparisons, verification
+from contrex_model import comparisons, scores, verification
 from contrex_model.outcomes import Ownership
 from contrex_model.spans import Spans
 from contrex_model.swpc import SwpcForecasts
+from contrex_model.tallies import BIN_EDGES, Tallies
 from contrex_model.times import DAY, HOUR
-from contrex_model.verification import BIN_EDGES, Tallies
+from tests.support import tally
 
 
 def tallies(*rows):
     """From (subject, probability, flared) and, optionally, what persistence said."""
-    return Tallies.from_rows(
+    return Tallies.concat(
         [
-            (
-                *(0, subject, 1, 0, "full", 1, 0, *(persistence or [0])),
-                *(
-                    np.searchsorted(BIN_EDGES, p, "right") - 1,
-                    p >= 0.5,
-                    1,
-                    flared,
-                    p,
-                    (p - flared) ** 2,
-                ),
+            tally(
+                subject=subject,
+                persistence=[*persistence, 0][0],
+                bin=np.searchsorted(BIN_EDGES, p, "right") - 1,
+                predicted=p >= 0.5,
+                forecasts=1,
+                events=flared,
+                probability_sum=p,
+                squared_error_sum=(p - flared) ** 2,
             )
             for subject, p, flared, *persistence in rows
         ]
@@ -30,9 +30,56 @@ def tallies(*rows):
 
 
 def test_tss_is_undefined_without_events():
-    scores = verification.summarise(tallies((1, 0.9, 0), (2, 0.1, 0)))
-    assert np.isnan([scores.tss, scores.bss]).all()
-    assert scores.far == 1
+    summary = verification.summarise(tallies((1, 0.9, 0), (2, 0.1, 0)))
+    assert np.isnan([summary.tss, summary.bss]).all()
+    assert summary.far == 1
+
+
+def test_summing_keeps_apart_what_it_is_asked_to_and_loses_nothing():
+    rows = [(-5, 0, 30, 2), (7, 1, 20, 4), (-5, 1, 10, 1), (-5, 0, 40, 8)]
+    whole = Tallies.concat(
+        [
+            tally(subject=subject, zone=zone, first_issued_at=time, last_issued_at=time, events=n)
+            for subject, zone, time, n in rows
+        ]
+    )
+    summed = whole.summed_by("subject")
+    assert (summed.subject.tolist(), summed.events.tolist()) == ([-5, 7], [11, 4])
+    assert (summed.first_issued_at[0], summed.last_issued_at[0]) == (10, 40)
+    assert whole.summed_by("zone", "subject").events.tolist() == [10, 1, 4]
+
+
+def test_interval_from_lots_of_regions_is_as_wide_as_from_single_ones(monkeypatch):
+    random = np.random.default_rng(0)
+    regions = np.arange(5 * scores.MOST_LOTS)
+    sums = np.column_stack([random.lognormal(0, 1.5, len(regions)), np.ones(len(regions))])
+    from_lots = scores.resampled_interval(regions, sums, scores.ratio)
+    monkeypatch.setattr(scores, "MOST_LOTS", len(regions))
+    from_regions = scores.resampled_interval(regions, sums, scores.ratio)
+    assert from_lots != from_regions
+    assert from_lots == pytest.approx(from_regions, abs=0.08 * np.ptp(from_regions))
+
+
+@pytest.mark.parametrize(
+    ("subject", "start", "counts"),
+    [
+        (7, HOUR - 1, (0, 0)),
+        (7, HOUR, (1, 0)),
+        (7, DAY + 5 * HOUR - 1, (1, 0)),
+        (7, DAY + 5 * HOUR, (0, 1)),
+        (8, 2 * HOUR, (0, 1)),
+        (9, 2 * HOUR, (0, 1)),
+    ],
+)
+def test_flare_verifies_only_within_a_period_of_its_own_subject(subject, start, counts):
+    ours = Tallies.concat(
+        [
+            tally(subject=7, first_issued_at=HOUR, last_issued_at=5 * HOUR),
+            tally(subject=8, first_issued_at=DAY, last_issued_at=DAY),
+        ]
+    )
+    owned = Ownership.from_rows([(0, start, 2, 1), (subject, start, 2, 1)])
+    assert verification.count_flares(ours, owned, 24) == counts
 
 
 def test_reliability_roc_and_economic_value_by_hand():

@@ -11,9 +11,10 @@ from contrex_daemon.sources.base import Clock, Delivery, Source, SourceError, se
 from contrex_model.flares import FlareReport
 from contrex_model.jumps import flag_jumps
 from contrex_model.labels import LABEL_REACH, Labels
-from contrex_model.positions import PLACING_REACH, place_flares, unplaced
+from contrex_model.positions import PLACING_REACH, Sightings, place_flares, unplaced
 from contrex_model.records import RecordBatch, Records
 from contrex_model.revisions import merge_revisions
+from contrex_model.spans import Spans
 from contrex_model.subjects import RETIRE_AFTER
 from contrex_model.swpc import ListedRegions, PromptFlares, SwpcForecasts
 from contrex_model.times import DAY, MINUTE, NEVER, format_time
@@ -108,5 +109,6 @@ def _placed(report: FlareReport, db: Database) -> FlareReport:
     starts = report.flares.start[unplaced(report.flares)].tolist()
     if not starts:
         return report
-    around = [records.records_between(db, start - PLACING_REACH, start + 1) for start in starts]
-    return replace(report, flares=place_flares(report.flares, Records.concat(around)))
+    spans = Spans.union((start - PLACING_REACH, start + 1) for start in starts)
+    sightings = Sightings.concat([records.sightings_between(db, *span) for span in spans.rows()])
+    return replace(report, flares=place_flares(report.flares, sightings))

@@ -12,6 +12,7 @@ from contrex_storage.database import Database
 from contrex_storage.flares import load_flares_and_ids
 from contrex_storage.outcomes import Periods
 from contrex_storage.records import labels_since, newest_t_rec, next_t_recs
+from contrex_storage.tallies import pack_old_tallies
 
 
 def settle_outcomes(now: int, changed_since: int, db: Database) -> int:
@@ -23,6 +24,7 @@ def settle_outcomes(now: int, changed_since: int, db: Database) -> int:
     if len(due):
         outcomes.save_outcomes(db, due, _levels(due, db))
     outcomes.age_periods(db, now)
+    pack_old_tallies(db, now)
     return len(due)
 
 

@@ -8,7 +8,7 @@ from contrex_daemon.reports.wording import decimal, percent
 from contrex_model.bundle import Bundle
 from contrex_model.times import format_duration
 from contrex_storage.database import Database
-from contrex_storage.scoring import running_counts
+from contrex_storage.tallies import running_counts
 
 
 def summarise_cycle(cycle: Cycle, primary: Bundle, db: Database) -> str:

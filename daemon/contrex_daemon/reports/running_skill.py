@@ -4,10 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from contrex_model.comparisons import LEAST_FLARING_GROUPS
-from contrex_model.scores import Contingency, resampled_interval
+from contrex_model.arrays import Floats, Ints
+from contrex_model.scores import (
+    Contingency,
+    Interval,
+    central_interval,
+    lots_of,
+    resample,
+    too_few_events,
+    tss_of,
+)
+from contrex_model.tallies import Tallies
 from contrex_model.times import DAY, format_date
-from contrex_model.verification import Interval, Tallies, tss_of
 
 _MOST_POINTS = 30
 
@@ -28,21 +36,29 @@ def running_scores(tallies: Tallies) -> list[RunningScore]:
     if not len(tallies):
         return []
     days = np.unique(np.linspace(tallies.day.min(), tallies.day.max(), _MOST_POINTS).round())
-    groups, group = np.unique(tallies.groups(), return_inverse=True)
+    groups, point = tallies.groups(), np.searchsorted(days, tallies.day)
+    lots = lots_of(groups)
     persistence = tallies.cells(tallies.persistence) * (tallies.persistence >= 0)[:, None]
-    sums = np.zeros((len(days), len(groups), 8))
-    cells = np.hstack([tallies.cells(), persistence])
-    np.add.at(sums, (np.searchsorted(days, tallies.day), group), cells)
+
+    def to_date(cells: Ints, part: Ints | int, parts: int) -> Floats:
+        """[part, cell, day]: each part's counts up to each of the days."""
+        sums = [np.bincount(part * len(days) + point, cell, parts * len(days)) for cell in cells.T]
+        return np.stack(sums).reshape(4, parts, len(days)).cumsum(axis=2).swapaxes(0, 1)
+
+    by_lot = to_date(tallies.cells(), lots, int(lots.max()) + 1)
+    resampled = resample(by_lot.reshape(len(by_lot), -1)).reshape(-1, 4, len(days))
+    ours, theirs = by_lot.sum(axis=0), to_date(persistence, 0, 1)[0]
     scores = []
-    for day, so_far in zip(days.tolist(), sums.cumsum(axis=0), strict=True):
-        ours, theirs = so_far[:, :4], Contingency(*so_far[:, 4:].sum(axis=0))
-        enough = np.count_nonzero(Contingency(*ours.T).events) >= LEAST_FLARING_GROUPS
+    for index, day in enumerate(days.tolist()):
+        events = Contingency(*by_lot[:, :, index].T).events
+        few = too_few_events(np.arange(len(events)), events)
+        reference = Contingency(*theirs[:, index])
         scores.append(
             RunningScore(
                 format_date(int(day) * DAY),
-                float(tss_of(*ours.sum(axis=0))),
-                resampled_interval(groups, ours, tss_of) if enough else (np.nan, np.nan),
-                *map(float, (theirs.tss, theirs.pod, theirs.pofd)),
+                float(tss_of(*ours[:, index])),
+                (np.nan, np.nan) if few else central_interval(tss_of(*resampled[:, :, index].T)),
+                *map(float, (reference.tss, reference.pod, reference.pofd)),
             )
         )
     return scores

@@ -4,19 +4,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from contrex_daemon.reports.running_skill import RunningScore, running_scores
 from contrex_model import comparisons, verification
-from contrex_model.comparisons import LEAST_FLARING_GROUPS, RATE_DAYS, Comparison
+from contrex_model.arrays import Floats
+from contrex_model.comparisons import RATE_DAYS, Comparison
 from contrex_model.errors import UsageError
-from contrex_model.flares import NO_REGION, class_level
 from contrex_model.outcomes import Ownership
+from contrex_model.scores import Interval, too_few_events
 from contrex_model.spans import Spans
+from contrex_model.tallies import Tallies
 from contrex_model.times import DAY, HOUR, format_date
-from contrex_model.verification import EconomicValue, Interval, ReliabilityBin, Scores, Tallies
-from contrex_storage import scoring
+from contrex_model.verification import EconomicValue, ReliabilityBin, Scores
+from contrex_storage import references
 from contrex_storage.coverage import load_coverage
 from contrex_storage.database import Database
-from contrex_storage.scoring import Selection
-from contrex_storage.swpc import load_swpc_forecasts
+from contrex_storage.issued import model_names, stored_horizons
+from contrex_storage.selection import Selection
+from contrex_storage.tallies import load_tallies
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,13 @@ class SkillReport(Scores):
     economic_value: list[EconomicValue]
 
 
+@dataclass(frozen=True)
+class Skill(SkillReport):
+    """A score that is undefined is null."""
+
+    running: list[RunningScore]
+
+
 def settled_by(selection: Selection, as_of: int) -> Selection:
     """Keep the days all of whose periods had ended by `as_of`."""
     last_day = (as_of - selection.horizon_hours * HOUR) // DAY - 1
@@ -49,7 +60,7 @@ def settled_by(selection: Selection, as_of: int) -> Selection:
 
 def find_model(db: Database, name: str) -> int:
     """The id of a stored model, by its whole name or by its name without the hash."""
-    names = scoring.model_names(db)
+    names = model_names(db)
     found = [key for key, full in names.items() if name in (full, full.rpartition("-")[0])]
     if len(found) != 1:
         raise UsageError(f"{name!r} is not one of the models {', '.join(names.values())}.")
@@ -57,77 +68,99 @@ def find_model(db: Database, name: str) -> int:
 
 
 def load_skill(db: Database, selection: Selection) -> SkillReport:
-    return report_skill(db, selection, scoring.load_tallies(db, selection))
+    return _report(db, selection)[0]
 
 
-def report_skill(db: Database, selection: Selection, tallies: Tallies) -> SkillReport:
-    horizons = scoring.stored_horizons(db, selection.flare_class)
+def load_running_skill(db: Database, selection: Selection) -> Skill:
+    report, daily = _report(db, selection)
+    return Skill(**vars(report), running=running_scores(daily))
+
+
+def _report(db: Database, selection: Selection) -> tuple[SkillReport, Tallies]:
+    horizons = stored_horizons(db, selection.flare_class)
     if horizons and selection.horizon_hours not in horizons:
         raise UsageError(f"The horizons in this database are {', '.join(map(str, horizons))} h.")
-    names = scoring.model_names(db)
-    distinct, unowned = scoring.count_flares(db, selection)
-    return SkillReport(
-        **vars(verification.summarise(tallies)),
+    tallies, names = load_tallies(db, selection), model_names(db)
+    # Each part of the report tells forecasts apart by a few keys, and is faster without the rest.
+    kinds = tallies.summed_by(
+        "model_id", "in_sample", "basis", "numbered", "zone", "bin", "predicted"
+    )
+    daily = tallies.summed_by("subject", "day", "persistence", "predicted")
+    first_day = last_day = None
+    distinct = unowned = 0
+    found = []
+    if len(daily):
+        scored = replace(selection, first_day=int(daily.day.min()), last_day=int(daily.day.max()))
+        first_day, last_day = (
+            format_date(day * DAY) for day in (scored.first_day, scored.last_day)
+        )
+        owned = references.owned_flares(db, scored, RATE_DAYS * DAY + scored.horizon_hours * HOUR)
+        distinct, unowned = verification.count_flares(daily, owned, scored.horizon_hours)
+        found = _comparisons(db, scored, daily, owned)
+    report = SkillReport(
+        **vars(verification.summarise(kinds)),
         database=db.kind.value,
         subject="disk" if selection.disk else "regions",
         flare_class=selection.flare_class,
         horizon_hours=selection.horizon_hours,
-        models=[names[key] for key in np.unique(tallies.model_id).tolist()],
-        first_day=format_date(int(tallies.day.min()) * DAY) if len(tallies) else None,
-        last_day=format_date(int(tallies.day.max()) * DAY) if len(tallies) else None,
-        in_sample=int(tallies.forecasts @ tallies.in_sample),
+        models=[names[key] for key in np.unique(kinds.model_id).tolist()],
+        first_day=first_day,
+        last_day=last_day,
+        in_sample=int(kinds.forecasts @ kinds.in_sample),
         distinct_flares=distinct,
         unowned_flares=unowned,
-        too_few_events=len(np.unique(tallies.groups()[tallies.events > 0])) < LEAST_FLARING_GROUPS,
-        intervals=verification.intervals(tallies),
-        comparisons=_comparisons(db, selection, tallies) if len(tallies) else [],
-        splits=verification.splits(tallies),
-        reliability=verification.reliability(tallies),
-        economic_value=verification.economic_value(tallies),
+        too_few_events=too_few_events(daily.groups(), daily.events),
+        intervals=verification.intervals(daily),
+        comparisons=found,
+        splits=verification.splits(kinds),
+        reliability=verification.reliability(kinds),
+        economic_value=verification.economic_value(kinds),
     )
+    return report, daily
 
 
-def _comparisons(db: Database, selection: Selection, ours: Tallies) -> list[Comparison]:
-    level, hours = class_level(selection.flare_class), selection.horizon_hours
-    owned = scoring.disk_and_noaa_flares(db, selection)
+def _comparisons(
+    db: Database, selection: Selection, ours: Tallies, owned: Ownership
+) -> list[Comparison]:
     coverage = load_coverage(db, "disk" if selection.disk else "regions")
     if selection.disk:
-        rate = comparisons.disk_rate(owned, coverage, level, hours, ours.day)
+        rate = comparisons.disk_rate(
+            owned, coverage, selection.level, selection.horizon_hours, ours.day
+        )
     else:
-        lag_days = -(-hours // 24)
-        before = scoring.daily_sums_before(db, selection, RATE_DAYS + lag_days)
-        past = np.hstack([before, [ours.day, ours.forecasts, ours.events]])
-        rate = comparisons.trailing_rate(past[0], past[1], past[2], ours.day, lag_days)
+        rate = _region_rate(db, selection, ours)
     found = [comparisons.against_persistence(ours), comparisons.against_rate(ours, rate)]
-    others = scoring.load_tallies(db, selection, others=True)
-    for model_id, name in scoring.model_names(db).items():
+    others = load_tallies(db, replace(selection, others=True))
+    others = others.summed_by("model_id", "subject", "day", "predicted")
+    for model_id, name in model_names(db).items():
         if len(shadow := others[others.model_id == model_id]):
             found += comparisons.against_shadow(name, ours, shadow)
     # SWPC's days 2 and 3 are single days, and no match for "within 48 or 72 hours".
-    if hours == 24:
-        scored_days = replace(
-            selection, first_day=int(ours.day.min()), last_day=int(ours.day.max())
-        )
-        found += _against_swpc(db, scored_days, owned, coverage)
+    if selection.horizon_hours == 24:
+        found += _against_swpc(db, selection, owned, coverage)
     return found
+
+
+def _region_rate(db: Database, selection: Selection, ours: Tallies) -> Floats:
+    lag_days, first = -(-selection.horizon_hours // 24), selection.first_day
+    days_before = replace(selection, first_day=first - RATE_DAYS - lag_days, last_day=first - 1)
+    past = Tallies.concat([load_tallies(db, days_before), ours.summed_by("day")])
+    return comparisons.trailing_rate(past.day, past.forecasts, past.events, ours.day, lag_days)
 
 
 def _against_swpc(
     db: Database, selection: Selection, owned: Ownership, coverage: Spans
 ) -> list[Comparison]:
-    theirs = load_swpc_forecasts(db, selection.first_day * DAY, (selection.last_day + 2) * DAY)
-    theirs = theirs[
-        (theirs.flare_class == selection.flare_class)
-        & ((theirs.noaa_ar == NO_REGION) == selection.disk)
-    ]
+    theirs = references.comparable_swpc_forecasts(db, selection)
     if not len(theirs):
         return []
-    issues = scoring.last_issue_times(db, np.unique(theirs.issued_at).tolist(), selection)
-    forecasts = scoring.numbered_forecasts(db, sorted(set(issues.values())), selection)
+    issues = references.last_issue_times(db, np.unique(theirs.issued_at).tolist(), selection)
+    forecasts = references.numbered_forecasts(db, sorted(set(issues.values())), selection)
     by_region = comparisons.divide_among_regions(forecasts)
     times = [issues.get(time, 0) for time in theirs.issued_at.tolist()]
     ours = [by_region.get(key, np.nan) for key in zip(times, theirs.noaa_ar.tolist(), strict=True)]
-    level = class_level(selection.flare_class)
     return [
-        comparisons.against_swpc(theirs, np.array(times), np.array(ours), owned, coverage, level)
+        comparisons.against_swpc(
+            theirs, np.array(times), np.array(ours), owned, coverage, selection.level
+        )
     ]

@@ -17,11 +17,11 @@ from contrex_daemon.reports.history import (
     load_region,
 )
 from contrex_daemon.reports.outlook import Outlook, load_outlook
+from contrex_daemon.reports.skill import Skill
 from contrex_daemon.reports.status import Status, load_status, viewing_time
 from contrex_daemon.web import queries
 from contrex_daemon.web.queries import AsOf, Paging
 from contrex_daemon.web.reading import snapshot
-from contrex_daemon.web.skill_cache import Skill
 from contrex_model.errors import UsageError
 from contrex_model.flares import CLASS_FLUX, NO_REGION
 from contrex_model.parameters import PARAMETERS

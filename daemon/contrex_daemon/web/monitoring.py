@@ -15,7 +15,7 @@ from contrex_daemon.web.reading import UnavailableError, snapshot
 from contrex_model.manifest import Basis
 from contrex_model.times import parse_time
 from contrex_storage.database import Database
-from contrex_storage.scoring import running_counts
+from contrex_storage.tallies import running_counts
 
 router = APIRouter()
 

@@ -18,7 +18,7 @@ from contrex_daemon.web.rendering import horizons, render
 from contrex_model.errors import UsageError
 from contrex_model.times import DAY, HOUR, format_time
 from contrex_storage.database import Database
-from contrex_storage.scoring import model_names
+from contrex_storage.issued import model_names
 
 router = APIRouter(include_in_schema=False)
 

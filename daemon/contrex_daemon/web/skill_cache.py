@@ -1,25 +1,22 @@
 """Scores are resampled, which takes long, and they change only when a cycle has run."""
 
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from contrex_daemon.reports.outlook import NoForecastError
-from contrex_daemon.reports.running_skill import RunningScore, running_scores
-from contrex_daemon.reports.skill import SkillReport, find_model, report_skill, settled_by
+from contrex_daemon.reports.skill import (
+    Skill,
+    find_model,
+    load_running_skill,
+    settled_by,
+)
 from contrex_daemon.web.queries import SkillQuery
 from contrex_model.times import DAY, NEVER
 from contrex_storage.database import Database
 from contrex_storage.forecasts import last_issue_time
-from contrex_storage.scoring import Selection, load_tallies
+from contrex_storage.selection import Selection
 
 _KEPT = 128
-
-
-@dataclass(frozen=True)
-class Skill(SkillReport):
-    """A score that is undefined is null."""
-
-    running: list[RunningScore]
 
 
 class SkillCache:
@@ -37,9 +34,7 @@ class SkillCache:
             if key not in self._reports:
                 if len(self._reports) == _KEPT:
                     del self._reports[next(iter(self._reports))]
-                tallies = load_tallies(db, selection)
-                report = report_skill(db, selection, tallies)
-                self._reports[key] = Skill(**vars(report), running=running_scores(tallies))
+                self._reports[key] = load_running_skill(db, selection)
             return self._reports[key]
 
 

@@ -2,9 +2,9 @@
 
 import math
 
+from contrex_daemon.reports.skill import Skill
 from contrex_daemon.reports.wording import decimal
 from contrex_daemon.web.charts import Axis, Chart, Point, percent_axis, time_axis
-from contrex_daemon.web.skill_cache import Skill
 from contrex_model.times import parse_time
 
 _DIAGONAL = [[(0.0, 0.0), (1.0, 1.0)]]

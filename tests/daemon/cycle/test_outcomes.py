@@ -6,12 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from contrex_daemon.cycle import run_cycle
+from contrex_daemon.reports.skill import load_skill
 from contrex_model.flares import FlareReport
 from contrex_model.records import RecordBatch, Series
 from contrex_model.swpc import ListedRegions
 from contrex_model.times import DAY, HOUR, SLOT, format_time
 from contrex_storage.database import DatabaseKind, open_writer
 from contrex_storage.flares import load_flares
+from contrex_storage.selection import Selection
 from tests.support import T0, flares_of, patch_records, shipped_primary
 
 M24 = "flare_class = 'M' AND horizon_hours = 24"
@@ -119,6 +121,27 @@ def test_final_outcome_ignores_a_later_revision(desk):
     desk.cycle(T0 + 6 * DAY)
     desk.cycle(T0 + 7 * DAY, report(0, DAY))
     assert (desk.outcome(), desk.running_events()) == ((1, "final"), 1)
+
+
+def test_scores_are_the_same_once_their_day_is_packed(desk):
+    desk.begin()
+    desk.cycle(T0 + DAY + HOUR, report(0, DAY, (HOUR, "M2.0", 17001)))
+    before = load_skill(desk.db, Selection())
+    desk.cycle(T0 + 20 * DAY)
+    assert desk.db.value("SELECT count(*) FROM tallies") == 0
+    assert before.hits + before.misses == before.distinct_flares == 1
+    assert repr(load_skill(desk.db, Selection())) == repr(before)
+
+
+def test_revision_of_a_packed_day_corrects_its_scores(desk):
+    desk.begin()
+    desk.cycle(T0 + 40 * DAY, report(0, DAY, (HOUR, "M2.0", 17001)))
+    assert load_skill(desk.db, Selection()).events == 1
+    desk.cycle(T0 + 41 * DAY, report(0, DAY))
+    probability = desk.db.value(f"SELECT probability FROM region_forecasts WHERE {M24}")
+    skill = load_skill(desk.db, Selection())
+    assert (skill.forecasts, skill.events, skill.distinct_flares) == (1, 0, 0)
+    assert skill.brier == pytest.approx(probability**2)
 
 
 def test_report_that_is_read_again_stores_nothing(desk):

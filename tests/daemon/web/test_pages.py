@@ -4,8 +4,10 @@ import pytest
 from contrex_daemon.reports.running_skill import running_scores
 from contrex_daemon.web.charts import unbroken_runs
 from contrex_daemon.web.rendering import quantity
-from contrex_model.verification import Tallies, intervals
+from contrex_model.tallies import Tallies
+from contrex_model.verification import intervals
 from tests.daemon.web.story import at, edited_copy
+from tests.support import tally
 
 
 @pytest.mark.parametrize(
@@ -69,11 +71,11 @@ def test_quantities_have_three_digits():
 
 def test_running_tss_gains_its_interval_with_the_fifth_flaring_region():
     rows = [
-        (day, day + 1, 1, 0, "full", 1, 0, 0, 0, predicted, 10, events, 0.0, 0.0)
+        tally(day=day, subject=day + 1, predicted=predicted, forecasts=10, events=events)
         for day in range(8)
         for predicted, events in ((1, 2 + day), (0, 1))
     ]
-    tallies = Tallies.from_rows(rows)
+    tallies = Tallies.concat(rows)
     scores = running_scores(tallies)
     assert scores[0].tss == pytest.approx(2 / 3 - 8 / 17)
     assert [np.isnan(score.tss_interval[0]) for score in scores] == [True] * 4 + [False] * 4

@@ -44,7 +44,7 @@ def score(
     from contrex_daemon.settings import load_settings
     from contrex_model.times import DAY, parse_days
     from contrex_storage.database import open_reader
-    from contrex_storage.scoring import Selection
+    from contrex_storage.selection import Selection
 
     start, end = parse_days(since, until)
     first_day, last_day = start // DAY, end // DAY - 1

@@ -1,30 +1,48 @@
 -- Sums over settled forecasts, by day and by everything that scores are split on. Triggers keep them
 -- equal to the outcomes, and integers keep that exact however often an outcome is revised.
 CREATE TABLE tallies (
+    day INTEGER NOT NULL,
     is_disk INTEGER NOT NULL,
     level INTEGER NOT NULL,
     horizon_hours INTEGER NOT NULL,
-    day INTEGER NOT NULL,
-    subject INTEGER NOT NULL,
     model_id INTEGER NOT NULL,
     is_primary INTEGER NOT NULL,
+    fresh INTEGER NOT NULL,
+    at_midnight INTEGER NOT NULL,
+    subject INTEGER NOT NULL,
     in_sample INTEGER NOT NULL,
     basis TEXT NOT NULL,
     numbered INTEGER NOT NULL,
     zone INTEGER NOT NULL,  -- 0 unknown; 1 to 5 from east to west, split at 30 and 70 degrees
-    at_midnight INTEGER NOT NULL,
     persistence INTEGER NOT NULL,  -- what the last 24 hours said: 0, 1, or -1 for unknown
     bin INTEGER NOT NULL,  -- split at 0.5, 1, 2 and 5 percent, and at each tenth
     predicted INTEGER NOT NULL,
+    first_issued_at INTEGER NOT NULL,
+    last_issued_at INTEGER NOT NULL,
     forecasts INTEGER NOT NULL,
     events INTEGER NOT NULL,
     probability_sum INTEGER NOT NULL,  -- millionths
     squared_error_sum INTEGER NOT NULL,  -- millionths squared
     PRIMARY KEY (
-        is_disk, level, horizon_hours, day, subject, model_id, is_primary, in_sample, basis,
-        numbered, zone, at_midnight, persistence, bin, predicted
+        day, is_disk, level, horizon_hours, model_id, is_primary, fresh, at_midnight,
+        subject, in_sample, basis, numbered, zone, persistence, bin, predicted
     )
 ) WITHOUT ROWID;
+
+-- Older tallies, moved here many to a row: see tallies.py. The two tables add up to the whole.
+CREATE TABLE packed_tallies (
+    day INTEGER NOT NULL,
+    is_disk INTEGER NOT NULL,
+    level INTEGER NOT NULL,
+    horizon_hours INTEGER NOT NULL,
+    model_id INTEGER NOT NULL,
+    is_primary INTEGER NOT NULL,
+    fresh INTEGER NOT NULL,
+    at_midnight INTEGER NOT NULL,
+    packed BLOB NOT NULL
+);
+
+CREATE INDEX packed_tallies_by_target ON packed_tallies (is_disk, level, horizon_hours, day);
 
 CREATE TABLE daily_counts (
     is_disk INTEGER NOT NULL,
@@ -42,27 +60,31 @@ CREATE TABLE daily_counts (
 
 -- Each forecast's share of the sums. Inserting a row with sign 1 adds it, and -1 takes it back.
 CREATE VIEW tally_terms AS
-SELECT f.slot, f.subject, t.horizon_hours, f.model_id, f.is_primary, f.in_sample, f.basis,
-    f.noaa_ars, f.longitude, f.past_level, t.is_disk, t.flare_class, t.level, t.threshold,
-    json_extract(f.probabilities, t.json_path) AS probability, 0 AS event, 0 AS sign
-FROM forecasts f
+SELECT s.slot, s.issued_at, f.subject, t.horizon_hours, f.model_id, f.is_primary,
+    f.basis IN ('full', 'magnetic_only') AS fresh,  -- made from a record at most 4 hours old
+    f.slot % 86400 = 0 AS at_midnight,
+    f.in_sample, f.basis, f.noaa_ars, f.longitude, f.past_level, t.is_disk, t.flare_class, t.level,
+    t.threshold, json_extract(f.probabilities, t.json_path) AS probability, 0 AS event, 0 AS sign
+FROM slots s
+CROSS JOIN forecasts f ON f.slot = s.slot
 CROSS JOIN targets t
     ON t.model_id = f.model_id AND t.is_disk = (f.subject = 0) AND t.basis = f.basis;
 
 CREATE TRIGGER add_tally_term INSTEAD OF INSERT ON tally_terms BEGIN
     INSERT INTO tallies VALUES (
-        NEW.is_disk, NEW.level, NEW.horizon_hours, NEW.slot / 86400, NEW.subject, NEW.model_id,
-        NEW.is_primary, NEW.in_sample, NEW.basis, NEW.noaa_ars <> '',
+        NEW.slot / 86400, NEW.is_disk, NEW.level, NEW.horizon_hours, NEW.model_id, NEW.is_primary,
+        NEW.fresh, NEW.at_midnight, NEW.subject, NEW.in_sample, NEW.basis, NEW.noaa_ars <> '',
         coalesce(1 + (NEW.longitude >= -70) + (NEW.longitude >= -30) + (NEW.longitude > 30)
             + (NEW.longitude > 70), 0),
-        NEW.slot % 86400 = 0,
         coalesce(NEW.past_level >= NEW.level, -1),
         (NEW.probability >= 5000) + (NEW.probability >= 10000) + (NEW.probability >= 20000)
             + (NEW.probability >= 50000) + NEW.probability / 100000,
-        NEW.probability >= NEW.threshold,
+        NEW.probability >= NEW.threshold, NEW.issued_at, NEW.issued_at,
         NEW.sign, NEW.sign * NEW.event, NEW.sign * NEW.probability,
         NEW.sign * (NEW.probability - 1000000 * NEW.event) * (NEW.probability - 1000000 * NEW.event)
     ) ON CONFLICT DO UPDATE SET
+        first_issued_at = min(first_issued_at, excluded.first_issued_at),
+        last_issued_at = max(last_issued_at, excluded.last_issued_at),
         forecasts = forecasts + excluded.forecasts,
         events = events + excluded.events,
         probability_sum = probability_sum + excluded.probability_sum,
@@ -84,16 +106,18 @@ END;
 
 CREATE TRIGGER tally_new_outcome AFTER INSERT ON outcomes BEGIN
     INSERT INTO tally_terms
-    SELECT slot, subject, horizon_hours, model_id, is_primary, in_sample, basis, noaa_ars, longitude,
-        past_level, is_disk, flare_class, level, threshold, probability, NEW.level >= level, 1
+    SELECT slot, issued_at, subject, horizon_hours, model_id, is_primary, fresh, at_midnight,
+        in_sample, basis, noaa_ars, longitude, past_level, is_disk, flare_class, level, threshold,
+        probability, NEW.level >= level, 1
     FROM tally_terms
     WHERE slot = NEW.slot AND subject = NEW.subject AND horizon_hours = NEW.horizon_hours;
 END;
 
 CREATE TRIGGER untally_old_outcome AFTER DELETE ON outcomes BEGIN
     INSERT INTO tally_terms
-    SELECT slot, subject, horizon_hours, model_id, is_primary, in_sample, basis, noaa_ars, longitude,
-        past_level, is_disk, flare_class, level, threshold, probability, OLD.level >= level, -1
+    SELECT slot, issued_at, subject, horizon_hours, model_id, is_primary, fresh, at_midnight,
+        in_sample, basis, noaa_ars, longitude, past_level, is_disk, flare_class, level, threshold,
+        probability, OLD.level >= level, -1
     FROM tally_terms
     WHERE slot = OLD.slot AND subject = OLD.subject AND horizon_hours = OLD.horizon_hours;
 END;
