@@ -18,7 +18,8 @@ from contrex_model.bundle import SHIPPED_PRIMARY, Bundle, Graph
 from contrex_model.flares import FlareReport
 from contrex_model.records import RECORD_DELAY, RecordBatch, Records, Series
 from contrex_model.times import DAY, HOUR, SLOT, parse_time
-from contrex_storage.database import DatabaseKind, open_writer
+from contrex_storage.database import DatabaseKind
+from contrex_storage.opening import open_writer
 
 START = parse_time("2024-07-20")
 REGIONS = 25

@@ -26,7 +26,8 @@ from contrex_model.labels import Labels
 from contrex_model.records import Records
 from contrex_model.swpc import SwpcForecasts
 from contrex_model.times import DAY, NEVER, SLOT
-from contrex_storage.database import DatabaseKind, open_writer
+from contrex_storage.database import DatabaseKind
+from contrex_storage.opening import open_writer
 from contrex_storage.tallies import PACKED_ROW, pack_old_tallies
 
 TIME_COLUMNS = {

@@ -25,7 +25,7 @@ from cycle_speed import time_cycles, time_daemon
 from contrex_daemon.reports.outlook import load_outlook
 from contrex_daemon.reports.skill import load_skill
 from contrex_model.bundle import SHIPPED_PRIMARY
-from contrex_storage.database import open_reader
+from contrex_storage.opening import open_reader
 from contrex_storage.selection import Selection
 
 CONTREX = [sys.executable, "-m", "contrex_daemon"]

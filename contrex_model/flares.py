@@ -1,6 +1,7 @@
 """GOES flares, and reports that list all the flares of a span of time."""
 
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -17,13 +18,15 @@ NO_TIME = 0
 NO_REGION = 0
 
 CLASS_FLUX = {"A": 1e-8, "B": 1e-7, "C": 1e-6, "M": 1e-5, "X": 1e-4}
-FORECAST_CLASSES = ("C", "M", "X")
+ForecastClass = Literal["C", "M", "X"]
+FORECAST_CLASSES: tuple[str, ...] = get_args(ForecastClass)
 
 # GOES 8 to 15 fluxes were published times 0.7. SWPC's reports come from GOES 16 from 2019-12-09.
 _OLD_SCALE_FACTOR = 0.7
 _OLD_SCALE_END = 1_575_849_600
-# "C10" times 1e-6 and "M1" differ in the last bit.
-_LEVEL_FLUXES = np.array([CLASS_FLUX[name] for name in FORECAST_CLASSES]) * (1 - 1e-9)
+# A flux reaches a class from this share of it: "C10" times 1e-6 and "M1" differ in the last bit.
+NEARLY = 1 - 1e-9
+_LEVEL_FLUXES = np.array([CLASS_FLUX[name] for name in FORECAST_CLASSES]) * NEARLY
 
 
 @dataclass(frozen=True, eq=False)

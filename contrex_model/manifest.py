@@ -5,13 +5,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from contrex_model.flares import class_level
+from contrex_model.flares import ForecastClass, class_level
 from contrex_model.parameters import PARAMETERS
 from contrex_model.records import Series
 
 FORMAT_VERSION = 1
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,39}$"
 MAX_WINDOW_SLOTS = 240
+MAX_HORIZON_HOURS = 240
 
 Kind = Literal["region", "disk"]
 
@@ -32,8 +33,8 @@ class _Strict(BaseModel):
 class Target(_Strict):
     """A flare of this class or larger starts within this many hours."""
 
-    flare_class: Literal["C", "M", "X"]
-    horizon_hours: int = Field(ge=1, le=240)
+    flare_class: ForecastClass
+    horizon_hours: int = Field(ge=1, le=MAX_HORIZON_HOURS)
 
     @property
     def level(self) -> int:

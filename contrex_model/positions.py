@@ -49,6 +49,12 @@ def nearest(latitude: float, longitude: float, latitudes: Floats, longitudes: Fl
     return int(np.nanargmax(cosine)) if close.any() else None
 
 
+def format_position(latitude: float, longitude: float) -> str:
+    """As SWPC writes it: N13E39."""
+    north, west = "NS"[latitude < 0], "WE"[longitude < 0]
+    return f"{north}{abs(latitude):02.0f}{west}{abs(longitude):02.0f}"
+
+
 def unplaced(flares: Flares) -> Ints:
     """The flares that have a position but no region."""
     return np.flatnonzero((flares.noaa_ar == NO_REGION) & np.isfinite(flares.longitude))

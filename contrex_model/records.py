@@ -50,6 +50,12 @@ class Records(Table):
         """Order by patch, then time."""
         return self[np.argsort(time_key(self.harpnum, self.t_rec), kind="stable")]
 
+    def each_once(self) -> Self:
+        """Order by patch and time, keeping the last of each."""
+        keys = time_key(self.harpnum, self.t_rec)
+        order = np.argsort(keys, kind="stable")
+        return self[order[np.diff(keys[order], append=-1) != 0]]
+
     def usable(self) -> Bools:
         """Which records are measurements that a model may see."""
         flagged = (self.quality != NO_QUALITY) & (self.quality & UNUSABLE_QUALITY_BITS != 0)

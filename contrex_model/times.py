@@ -18,13 +18,20 @@ NEVER = 2**33
 _UNIT_SECONDS = {"s": 1, "m": MINUTE, "h": HOUR, "d": DAY}
 
 
+def iso_seconds(text: str) -> int:
+    """An ISO date or time, which is UTC unless it names another zone. Raises ValueError."""
+    # Python would read 06.24 as six o'clock and a quarter of a second.
+    if re.search("[.,]", text) and not re.search(r"\d\d:?\d\d:?\d\d[.,]", text):
+        raise ValueError(f"{text} is not an ISO time")
+    moment = datetime.fromisoformat(text)
+    return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+
+
 def parse_time(text: str) -> int:
-    """Read an ISO date or time, which is UTC unless it names another zone."""
     try:
-        moment = datetime.fromisoformat(text.strip())
+        seconds = iso_seconds(text.strip())
     except ValueError:
         raise UsageError(f"{text!r} is not a time. Write 2024-05-10 or 2024-05-10T06:24.") from None
-    seconds = int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
     if not 0 <= seconds < NEVER:
         raise UsageError(f"{text!r} is outside the years 1970 to 2241.")
     return seconds
@@ -48,6 +55,20 @@ def parse_duration(text: str) -> int:
     return int(match[1]) * _UNIT_SECONDS[match[2]]
 
 
+def parse_window(text: str, most_slots: int) -> int:
+    """The number of slots in a window of this length."""
+    slots, rest = divmod(parse_duration(text), SLOT)
+    if rest or slots > most_slots:
+        longest = most_slots * SLOT // HOUR
+        raise UsageError(f"A window is a multiple of 12m, up to {longest}h, and {text!r} is not.")
+    return slots
+
+
+def multiples(start: int, end: int, step: int = SLOT) -> range:
+    """The multiples of `step` in [start, end)."""
+    return range(-(-start // step) * step, end, step)
+
+
 def format_time(seconds: int) -> str:
     """Spell a time as SQLite does: 2024-05-10 06:24:00."""
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S}"
@@ -55,6 +76,15 @@ def format_time(seconds: int) -> str:
 
 def format_date(seconds: int) -> str:
     return format_time(seconds)[:10]
+
+
+def format_iso(seconds: int) -> str:
+    return format_time(seconds).replace(" ", "T")
+
+
+def format_t_rec(t_rec: int) -> str:
+    """Spell a time as JSOC does: 2024.05.10_06:24:00_TAI."""
+    return f"{datetime.fromtimestamp(t_rec, UTC):%Y.%m.%d_%H:%M:%S}_TAI"
 
 
 def format_duration(seconds: float) -> str:

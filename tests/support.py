@@ -24,7 +24,8 @@ from contrex_model.parameters import CORE, PARAMETERS
 from contrex_model.records import RECORD_DELAY, Records
 from contrex_model.tallies import Tallies
 from contrex_model.times import MINUTE, SLOT, parse_time
-from contrex_storage.database import DatabaseKind, open_reader
+from contrex_storage.database import DatabaseKind
+from contrex_storage.opening import open_reader
 from contrex_storage.selection import Selection
 
 CONTREX = [sys.executable, "-m", "contrex_daemon"]

@@ -15,8 +15,9 @@ from contrex_daemon.cycle import run_cycle
 from contrex_model.bundle import Bundle
 from contrex_model.records import Series
 from contrex_model.times import DAY
-from contrex_storage.database import DatabaseKind, open_writer
+from contrex_storage.database import DatabaseKind
 from contrex_storage.forecasts import last_issue_time
+from contrex_storage.opening import open_writer
 from tests.support import invoke, query, score_counts
 
 RELEASES = sorted((Path(__file__).parent / "released").iterdir())

@@ -5,9 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from contrex_model.datasets.swan_sf_text import ROWS
 from contrex_model.errors import UsageError
 from contrex_model.parameters import PARAMETERS, parse_parameters
-from contrex_model.times import SLOT, parse_duration
+from contrex_model.times import parse_window
 
 IMPUTATIONS = ("interpolation", "knn", "multivariate")
 SCALINGS = ("whole-set", "z-score", "min-max", "per-instance", "per-instance-min-max")
@@ -24,7 +25,7 @@ PAPER_LEARNING_RATE = 0.01
 class Recipe:
     """All that decides a model's result, but for the model and the data."""
 
-    rows: int = 60
+    rows: int = ROWS
     parameters: tuple[str, ...] = PARAMETERS
     imputation: str = "interpolation"
     scaling: str = "whole-set"
@@ -165,13 +166,6 @@ def _parse_pairs(text: str) -> tuple[tuple[int, int], ...]:
     return tuple(dict.fromkeys(pairs))
 
 
-def _parse_window(text: str) -> int:
-    rows, rest = divmod(parse_duration(text), SLOT)
-    if rest or rows > Recipe.rows:
-        raise UsageError(f"A window is a multiple of 12m, up to 12h, and {text!r} is not.")
-    return rows
-
-
 def _fraction(name: str, value: float) -> float:
     if not 0 < value < 1:
         raise UsageError(f"The {name} must be above 0 and below 1, and {value} is not.")
@@ -181,7 +175,7 @@ def _fraction(name: str, value: float) -> float:
 _PARSERS: dict[str, Any] = {
     "learning_rate": lambda value: _fraction("learning rate", value),
     "threshold": lambda value: _fraction("threshold", value),
-    "window": _parse_window,
+    "window": lambda text: parse_window(text, ROWS),
     "parameters": parse_parameters,
     "imputation": lambda text: _one_of("imputation", text, IMPUTATIONS),
     "scaling": lambda text: _one_of("scaling", text, SCALINGS),

@@ -12,6 +12,7 @@ from contrex_model.datasets.swan_sf import FLARE_CLASSES
 from contrex_model.datasets.swan_sf_provenance import MARKER
 from contrex_model.datasets.swan_sf_text import ROWS
 from contrex_model.errors import UsageError
+from contrex_model.files import whole_file
 from contrex_model.parameters import PARAMETERS
 
 _WINDOWS_PER_HARP = 12
@@ -28,14 +29,12 @@ def write_simulated(folder: Path, harps: int = 50) -> None:
         path = folder / f"partition{number}_instances.tar.gz"
         if path.exists():
             continue
-        draft = path.with_suffix(".part")
-        with tarfile.open(draft, "w:gz", compresslevel=1) as archive:
+        with whole_file(path) as partial, tarfile.open(partial, "w:gz", compresslevel=1) as archive:
             for i, size in enumerate(np.linspace(-2, 2, harps)):
                 for name, text in _instances(1000 * number + i, size):
                     member = tarfile.TarInfo(f"partition{number}/{name}")
                     member.size = len(text)
                     archive.addfile(member, io.BytesIO(text))
-        draft.replace(path)
 
 
 def _instances(harpnum: int, size: float) -> Iterator[tuple[str, bytes]]:

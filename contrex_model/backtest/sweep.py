@@ -16,6 +16,7 @@ from contrex_model.backtest import models, preparation, sampling, trials
 from contrex_model.backtest.plan import MODELS
 from contrex_model.backtest.trials import Arrays, GridSearch, Projection, Trial
 from contrex_model.errors import ContrexError, UsageError
+from contrex_model.files import whole_file
 from contrex_model.training import contrex, encoder, extremes
 
 Task = Trial | Projection | GridSearch
@@ -38,9 +39,8 @@ def run_tasks(
         with _backend(scheduler, min(jobs, len(pending), joblib.cpu_count())):
             parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1)
             for task, arrays in parallel(map(joblib.delayed(_run), pending)):
-                draft = paths[task].with_suffix(".part.npz")
-                np.savez(draft, allow_pickle=False, **arrays)
-                draft.replace(paths[task])
+                with whole_file(paths[task]) as partial, partial.open("wb") as file:
+                    np.savez(file, allow_pickle=False, **arrays)
                 results[task] = arrays
                 progress(len(results), len(paths))
     return results

@@ -3,14 +3,13 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
 from contrex_model.datasets.spellings import is_missing
 from contrex_model.errors import InputError
 from contrex_model.flares import NO_TIME
-from contrex_model.times import NEVER
+from contrex_model.times import NEVER, iso_seconds
 
 Row = dict[str, Any]
 
@@ -61,8 +60,7 @@ def optional_time_in(row: Row, key: str) -> int:
 def _iso_time(text: str) -> int:
     if is_missing(text):
         return NO_TIME
-    moment = datetime.fromisoformat(text)
-    seconds = int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
+    seconds = iso_seconds(text)
     if not 0 < seconds < NEVER:
         raise ValueError(f"{text} is outside the years 1970 to 2241")
     return seconds

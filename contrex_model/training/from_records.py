@@ -8,7 +8,7 @@ import numpy as np
 
 from contrex_model.arrays import Bools, Floats
 from contrex_model.bundle import Bundle
-from contrex_model.datasets.sharp_tables import SharpTable, each_once
+from contrex_model.datasets.sharp_tables import SharpTable
 from contrex_model.errors import InputError
 from contrex_model.flares import FlareReport
 from contrex_model.inputs import expected_flares, has_magnetic_data
@@ -57,7 +57,7 @@ def gather_samples(
         # Tables of one series may overlap, or split a patch's life between them.
         if not (parts := [table.records for table in tables if table.series == series]):
             continue
-        evidence = gather_evidence(each_once(Records.concat(parts)), reports, recipe.until)
+        evidence = gather_evidence(Records.concat(parts).each_once(), reports, recipe.until)
         if not recipe.classes_as_reported:
             evidence = replace(evidence, flares=evidence.flares.on_todays_scale())
         if len(evidence.records):

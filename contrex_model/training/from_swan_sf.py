@@ -9,6 +9,7 @@ from contrex_model.arrays import Floats
 from contrex_model.bundle import Bundle
 from contrex_model.datasets.swan_sf import Partition, load_partitions
 from contrex_model.datasets.swan_sf_provenance import data_name
+from contrex_model.datasets.swan_sf_text import ROWS
 from contrex_model.errors import InputError, UsageError
 from contrex_model.inputs import logits_of_any
 from contrex_model.manifest import Basis
@@ -26,7 +27,6 @@ from contrex_model.training.stages import (
     progress_steps,
 )
 
-_INSTANCE_SLOTS = 60
 # Instances are an hour apart, and say little that their neighbours do not.
 _ENOUGH_INSTANCES = 100_000
 _BLOCK = 4096
@@ -35,7 +35,7 @@ _BLOCK = 4096
 def train_on_swan_sf(
     source: Path, recipe: Recipe, folder: Path, on_progress: OnProgress = lambda **counts: None
 ) -> Bundle:
-    if recipe.window_slots > _INSTANCE_SLOTS:
+    if recipe.window_slots > ROWS:
         raise UsageError("SWAN-SF's windows are 12h long, so --window cannot be longer.")
     recipe = replace(recipe, plain=True, classes_as_reported=True)
     partitions = load_partitions(source)

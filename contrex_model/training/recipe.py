@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from contrex_model.errors import UsageError
 from contrex_model.flares import FORECAST_CLASSES
-from contrex_model.manifest import M_IN_A_DAY, MAX_WINDOW_SLOTS, NAME_PATTERN, Target
+from contrex_model.manifest import M_IN_A_DAY, NAME_PATTERN, Target
 from contrex_model.parameters import CORE
-from contrex_model.times import HOUR, NEVER, SLOT, parse_duration
+from contrex_model.times import NEVER
 from contrex_model.windows import HOUR_SLOTS
 
 ALL_TARGETS = tuple(
@@ -37,13 +37,3 @@ class Recipe:
     @property
     def targets(self) -> tuple[Target, ...]:
         return (M_IN_A_DAY,) if self.plain else ALL_TARGETS
-
-
-def parse_window(text: str) -> int:
-    """The number of slots in a window of this length."""
-    slots, rest = divmod(parse_duration(text), SLOT)
-    if rest or slots > MAX_WINDOW_SLOTS:
-        raise UsageError(
-            f"A window is a multiple of 12m, up to {MAX_WINDOW_SLOTS * SLOT // HOUR}h."
-        )
-    return slots

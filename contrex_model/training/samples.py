@@ -16,7 +16,7 @@ from contrex_model.positions import Sightings, place_flares
 from contrex_model.records import RECORD_DELAY, Records
 from contrex_model.spans import Spans
 from contrex_model.subjects import DISK, current_patches
-from contrex_model.times import HOUR
+from contrex_model.times import HOUR, multiples
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ def gather_evidence(records: Records, reports: Sequence[FlareReport], until: int
 
 
 def sample_times(records: Records, every: int) -> Ints:
-    first = -(-(int(records.t_rec.min()) + RECORD_DELAY) // every) * every
-    return np.arange(first, records.known_at.max() + 1, every)
+    first, last = int(records.t_rec.min()) + RECORD_DELAY, int(records.known_at.max())
+    return np.array(multiples(first, last + 1, every), np.int64)
 
 
 def build_samples(

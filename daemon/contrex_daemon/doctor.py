@@ -24,10 +24,11 @@ from contrex_model.records import RecordBatch, Series
 from contrex_model.subjects import FRESH_FOR
 from contrex_model.times import DAY, MINUTE, format_date, format_duration, format_time
 from contrex_storage.backup import integrity_problems
-from contrex_storage.database import DatabaseKind, open_reader, open_writer
+from contrex_storage.database import DatabaseKind
 from contrex_storage.forecasts import last_issue_time
 from contrex_storage.health import source_states
 from contrex_storage.holdings import StoredHoldings
+from contrex_storage.opening import open_reader, open_writer
 
 _CLOCK_TOLERANCE = 2 * MINUTE
 _A_YEAR_OF_GROWTH = 500_000_000

@@ -18,7 +18,8 @@ from contrex_model.errors import UsageError
 from contrex_model.manifest import Target
 from contrex_model.parameters import JSOC_KEYWORDS, PARAMETERS
 from contrex_model.records import Series
-from contrex_storage.database import Database, DatabaseKind, open_writer
+from contrex_storage.database import Database, DatabaseKind
+from contrex_storage.opening import open_writer
 
 
 @dataclass(frozen=True)

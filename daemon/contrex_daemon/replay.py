@@ -16,8 +16,9 @@ from contrex_model.errors import UsageError
 from contrex_model.flares import FlareReport, Flares
 from contrex_model.swpc import SwpcForecasts
 from contrex_model.times import DAY, HOUR, SLOT, format_duration, format_time
-from contrex_storage.database import Database, DatabaseKind, open_writer
+from contrex_storage.database import Database, DatabaseKind
 from contrex_storage.forecasts import last_issue_time
+from contrex_storage.opening import open_writer
 from contrex_storage.outcomes import FINAL_AFTER
 from contrex_storage.replays import claim_for_replay
 

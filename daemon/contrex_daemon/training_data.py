@@ -13,8 +13,9 @@ from contrex_model.flares import FLARE_DELAY, FlareReport
 from contrex_model.records import RECORD_DELAY, Series
 from contrex_model.times import NEVER
 from contrex_storage.coverage import load_coverage
-from contrex_storage.database import Database, DatabaseKind, open_reader
+from contrex_storage.database import Database, DatabaseKind
 from contrex_storage.flares import load_flares
+from contrex_storage.opening import open_reader
 from contrex_storage.records import records_between
 
 _SQLITE_HEADER = b"SQLite format 3\0"

@@ -3,8 +3,9 @@
 from contextlib import closing
 from pathlib import Path
 
-from contrex_storage.database import Database, StorageError, require_file
-from contrex_storage.new_files import new_file
+from contrex_model.files import new_file
+from contrex_storage.database import Database, StorageError
+from contrex_storage.opening import require_file
 
 
 def back_up(source: Path, destination: Path) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from contrex_model.flares import NEARLY
 from contrex_model.times import HOUR
 from contrex_storage.database import Database
 from contrex_storage.records import VALUE_COLUMNS
@@ -15,10 +16,10 @@ def flares_after(
     sql = """
         SELECT start, id, peak, "end", goes_class, flux, noaa_ar FROM flare_reports
         WHERE start >= ?1 AND (start > ?1 OR id > ?2) AND start < ?3 AND superseded_at IS NULL
-            AND flux >= ?4 * (1 - 1e-9) AND ?5 IN (0, noaa_ar)
+            AND flux >= ?4 AND ?5 IN (0, noaa_ar)
         ORDER BY start, id LIMIT ?6
     """
-    return db.rows(sql, (*key, until, least_flux, noaa_ar, limit))
+    return db.rows(sql, (*key, until, least_flux * NEARLY, noaa_ar, limit))
 
 
 def patch_records(db: Database, harpnum: int, start: int, end: int, limit: int) -> Sequence[Any]:

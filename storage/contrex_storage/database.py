@@ -1,10 +1,8 @@
-"""Opening the database: any number of readers, and one writer."""
+"""A connection, whose errors say what to do."""
 
-import fcntl
-import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from enum import StrEnum
 from functools import cached_property
@@ -15,7 +13,6 @@ from contrex_model.arrays import Table
 from contrex_model.errors import ContrexError
 
 APPLICATION_ID = 0x43545258  # "CTRX"
-SCHEMA_REVISION = "0001"
 BUSY_SECONDS = 10
 _BATCH_ROWS = 10_000
 
@@ -144,102 +141,6 @@ class _Explained:
         if kind in (sqlite3.OperationalError, sqlite3.DatabaseError):
             advice = _ADVICE.get(getattr(error, "sqlite_errorname", ""), "")
             raise StorageError(f"{self.path}: {error}. {advice}".rstrip()) from error
-
-
-def require_file(path: Path) -> None:
-    if not path.is_file():
-        raise StorageError(
-            f"There is no database at {path}. Start one with `contrex run`, or name it with --db."
-        )
-
-
-@contextmanager
-def open_reader(path: Path) -> Iterator[Database]:
-    """A read-only snapshot, which never blocks the writer."""
-    require_file(path)
-    with closing(Database(path, writable=False)) as db, db.transaction():
-        revision = db.revision()
-        if revision is None:
-            raise StorageError(f"{path} is empty. Start the forecaster with `contrex run`.")
-        _refuse_newer(path, revision)
-        if revision != SCHEMA_REVISION:
-            raise StorageError(f"{path} has an older schema. `contrex run` upgrades it at start.")
-        yield db
-
-
-@contextmanager
-def open_writer(path: Path, kind: DatabaseKind, series: str) -> Iterator[Database]:
-    """Lock the database, and create or upgrade it. One of another kind or series is refused."""
-    with ExitStack() as stack:
-        _check_before_writing(path, kind, series)
-        stack.enter_context(_writer_lock(path))
-        db = Database(path, writable=True)
-        stack.callback(_close_leaving_the_log, db)
-        db.value("PRAGMA journal_mode = WAL")
-        # In WAL mode anything less may lose the last commits when the power fails.
-        db.execute("PRAGMA synchronous = FULL")
-        db.execute("PRAGMA temp_store = MEMORY")
-        db.execute("PRAGMA cache_size = -8192")
-        db.value("PRAGMA journal_size_limit = 33554432")
-        if db.revision() != SCHEMA_REVISION:
-            from contrex_storage.migrate import migrate
-
-            migrate(db, kind, series)
-        yield db
-
-
-def _check_before_writing(path: Path, kind: DatabaseKind, series: str) -> None:
-    if not path.exists():
-        return
-    with closing(Database(path, writable=False)) as db:
-        if (revision := db.revision()) is None:
-            return
-        _refuse_newer(path, revision)
-        if db.kind != kind:
-            raise StorageError(
-                f"{path} holds {db.kind} forecasts, and these would be {kind}. Use another --db."
-            )
-        if db.series != series:
-            raise StorageError(
-                f"{path} holds {db.series}, and these records are of {series}. "
-                "The two number their patches differently: use another --db."
-            )
-
-
-def _refuse_newer(path: Path, revision: str) -> None:
-    if revision > SCHEMA_REVISION:
-        raise StorageError(
-            f"{path} was written by a newer contrex (schema {revision}; this one knows "
-            f"{SCHEMA_REVISION}). It was left untouched: upgrade contrex."
-        )
-
-
-@contextmanager
-def _writer_lock(path: Path) -> Iterator[None]:
-    """The kernel drops the lock when its process dies, so it is never stale."""
-    with Path(f"{path.resolve()}.lock").open("a+") as lock:
-        lock.seek(0)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise StorageError(
-                f"Another contrex (process {lock.read() or '?'}) is writing to {path}. "
-                "Stop it, or use another --db. Reading needs no lock."
-            ) from None
-        lock.truncate()
-        print(os.getpid(), end="", file=lock, flush=True)
-        yield
-
-
-def _close_leaving_the_log(db: Database) -> None:
-    """The last writable connection deletes the -wal and -shm files, and a reader who may not write
-    to the folder cannot open the database without them. So a read-only one closes last.
-    """
-    with closing(Database(db.path, writable=False)) as last, closing(db):
-        last.value("PRAGMA schema_version")
-        db.value("PRAGMA busy_timeout = 0")
-        with suppress(StorageError):  # on a full disk the log keeps the commits until next time
-            db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _columns(kind: type[Table]) -> str:

@@ -47,6 +47,7 @@ def test_tables_fit_80_columns_and_are_plain_in_a_pipe(simulated_db):
 
 def test_wrong_usage_exits_2_and_failure_1(simulated_db, tmp_path, capsys):
     assert invoke("now", "--db", simulated_db, "--as-of", "yesterday") == 2
+    assert invoke("now", "--db", simulated_db, "--as-of", "2035-01-02 06.24") == 2
     assert invoke("score", "--db", simulated_db, "--horizon", "36") == 2
     assert invoke("score", "--db", simulated_db, "--model", "other") == 2
     assert invoke("now", "--db", tmp_path / "missing.db") == 1

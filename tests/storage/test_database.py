@@ -11,9 +11,10 @@ from alembic.script import ScriptDirectory
 
 from contrex_model.errors import UsageError
 from contrex_model.records import Series
-from contrex_storage import database, migrate
+from contrex_storage import migrate, opening
 from contrex_storage.backup import back_up
-from contrex_storage.database import DatabaseKind, StorageError, open_reader, open_writer
+from contrex_storage.database import DatabaseKind, StorageError
+from contrex_storage.opening import open_reader, open_writer
 from tests.support import query
 
 NOBODY = 65534
@@ -82,21 +83,21 @@ def test_reading_a_missing_database_does_not_create_it(tmp_path):
 
 
 def test_schema_revision_is_the_last_migration():
-    assert ScriptDirectory(str(migrate.SCRIPTS)).get_current_head() == database.SCHEMA_REVISION
+    assert ScriptDirectory(str(migrate.SCRIPTS)).get_current_head() == opening.SCHEMA_REVISION
 
 
 @pytest.mark.parametrize("fails", [False, True])
 def test_migration_runs_whole_or_not_at_all_after_a_backup(path, tmp_path, monkeypatch, fails):
     scripts = shutil.copytree(migrate.SCRIPTS, tmp_path / "migrations")
     (scripts / "versions/9000_next.py").write_text(
-        f"from alembic import op\nrevision, down_revision = '9000', '{database.SCHEMA_REVISION}'\n"
+        f"from alembic import op\nrevision, down_revision = '9000', '{opening.SCHEMA_REVISION}'\n"
         f"def upgrade():\n    op.execute('UPDATE slots SET issued_at = 721')\n"
         f"    assert not {fails}\n"
     )
-    backup = Path(f"{path}.schema-{database.SCHEMA_REVISION}.bak")
+    backup = Path(f"{path}.schema-{opening.SCHEMA_REVISION}.bak")
     with monkeypatch.context() as patch:
         patch.setattr(migrate, "SCRIPTS", scripts)
-        patch.setattr(database, "SCHEMA_REVISION", "9000")
+        patch.setattr(opening, "SCHEMA_REVISION", "9000")
         if fails:
             with pytest.raises(AssertionError), writer(path):
                 pass

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from contrex_daemon.alerts.rules import Rule
 from contrex_daemon.alerts.switching import follow_rule, follow_staleness
-from contrex_daemon.reports.wording import percent
+from contrex_daemon.reports.wording import percent, subject_name
+from contrex_model.subjects import DISK
 from contrex_model.times import format_time
 from contrex_storage import alerts
 from contrex_storage.alerts import Reading
@@ -47,10 +48,10 @@ def _rule_message(rule: Rule, reading: Reading, active: bool) -> tuple[str, str]
             f"{rule.clear_after_hours:g} h, the inputs are fresh, and no flare is in progress. "
             f"This ends the alert: {rule.name}.",
         )
-    where = f"AR {reading.noaa_ars}" if reading.noaa_ars else f"HARP {reading.subject}"
+    where = subject_name(DISK if rule.subject == "disk" else reading.subject, reading.noaa_ars)
     return (
         f"CONTREX alert: {event} at {chance}",
-        f"The probability is {chance} for {'the disk' if rule.subject == 'disk' else where} "
+        f"The probability is {chance} for {where} "
         f"(basis: {reading.basis}). An all-clear will follow. Rule: {rule.name}.",
     )
 

@@ -10,7 +10,7 @@ from contrex_daemon.alerts.rules import Rule
 from contrex_daemon.alerts.switching import follow_rule
 from contrex_model.arrays import Ints
 from contrex_model.errors import UsageError
-from contrex_model.flares import class_level
+from contrex_model.flares import NEARLY, class_level
 from contrex_model.scores import ratio
 from contrex_model.spans import Spans
 from contrex_model.times import DAY, HOUR, MINUTE, format_time
@@ -57,7 +57,7 @@ def simulate(db: Database, rule: Rule, start: int, end: int, least_flux: float) 
     episodes = Spans.union(zip(switches[::2], [*switches[1::2], end], strict=False))
 
     flares = load_flares(db, start - _LONGEST_HOLD, end)
-    wanted = flares.start[(flares.flux >= least_flux * (1 - 1e-9)) & (flares.start >= start)]
+    wanted = flares.start[(flares.flux >= least_flux * NEARLY) & (flares.start >= start)]
     # Anyone who watches the GOES feed knows of an M flare by its peak.
     m_peaks = np.maximum(flares.peak, flares.start)[flares.levels() >= class_level("M")].tolist()
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from contrex_daemon.cycle import Cycle
 from contrex_daemon.cycle.issue import Issue
-from contrex_daemon.reports.wording import decimal, percent
+from contrex_daemon.reports.wording import decimal, percent, subject_name
 from contrex_model.bundle import Bundle
 from contrex_model.times import format_duration
 from contrex_storage.database import Database
@@ -37,7 +37,7 @@ def _forecast(issue: Issue, now: int, primary: Bundle) -> str:
     )
     if len(facts) > 1:
         top = 1 + int(np.argmax(probabilities[1:]))
-        name = f"AR {facts.noaa_ars[top]}" if facts.noaa_ars[top] else f"HARP {facts.subject[top]}"
+        name = subject_name(facts.subject[top], facts.noaa_ars[top])
         text += f", {name} {percent(probabilities[top])}, highest of {len(facts) - 1}"
     if np.isfinite(facts.data_time[0]):
         text += f"; data {format_duration(now - facts.data_time[0])} old"

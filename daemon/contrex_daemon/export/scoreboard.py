@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from contrex_daemon.reports.outlook import Outlook
 from contrex_model.comparisons import divide_among_regions
-from contrex_model.times import DAY, format_time, parse_time
+from contrex_model.times import DAY, format_iso, parse_time
 
 _FLUX_BINS = {"C24": "C+", "M24": "M+", "X24": "X"}
 
@@ -60,4 +60,4 @@ def _add_entry(group: Element, target: str, probability: float) -> None:
 
 
 def _iso(seconds: int) -> str:
-    return format_time(seconds).replace(" ", "T") + "Z"
+    return f"{format_iso(seconds)}Z"

@@ -1,12 +1,12 @@
 """What the downloads share."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from contrex_daemon.sources.base import SourceError
 from contrex_model.errors import ContrexError, InputError, UsageError
+from contrex_model.files import whole_file
 from contrex_model.times import DAY, format_date
 
 # Called with the work done and the work in all.
@@ -23,14 +23,9 @@ def days_between(start: int, end: int, first: int, now: int) -> range:
 
 
 def save(path: Path, body: bytes) -> None:
-    """A file under its final name is always whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    part = path.with_name(f".{path.name}.part")
-    with part.open("wb") as file:
-        file.write(body)
-        file.flush()
-        os.fsync(file.fileno())
-    part.replace(path)
+    with whole_file(path) as partial:
+        partial.write_bytes(body)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import pyarrow.parquet
 from contrex_daemon.fetch.saving import OnProgress, days_between, resumable, save
 from contrex_daemon.sources.jsoc import FIRST_RECORD
 from contrex_daemon.sources.jsoc_client import JsocClient
-from contrex_model.datasets.sharp_tables import each_once, records_from
+from contrex_model.datasets.sharp_cells import records_from
 from contrex_model.errors import UsageError
 from contrex_model.parameters import JSOC_KEYWORDS, columns_of
 from contrex_model.records import NO_QUALITY, Records, Series
@@ -38,7 +38,7 @@ def fetch_sharp(
         unfinished = complete.with_suffix(".unfinished.parquet")
         if not complete.exists():
             with resumable(f"JSOC, {format_date(day)}"):
-                records = each_once(records_from(client.query(series, day, day + DAY)))
+                records = records_from(client.query(series, day, day + DAY)).each_once()
             if len(records):
                 is_complete = now - day >= _COMPLETE_AFTER[series]
                 save(complete if is_complete else unfinished, _as_parquet(records, series))

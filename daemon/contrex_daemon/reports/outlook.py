@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass
 
 from contrex_model.errors import ContrexError
+from contrex_model.positions import format_position
 from contrex_model.reasons import describe
 from contrex_model.records import Series, region_numbers
 from contrex_model.subjects import DISK
@@ -54,8 +55,7 @@ class SubjectOutlook:
     def position(self) -> str:
         if self.latitude is None or self.longitude is None:
             return ""
-        north, west = "SN"[self.latitude >= 0], "EW"[self.longitude >= 0]
-        return f"{north}{abs(self.latitude):02}{west}{abs(self.longitude):02}"
+        return format_position(self.latitude, self.longitude)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 import math
 
+from contrex_model.subjects import DISK
+
 
 def percent(probability: float | None) -> str:
     """Never 0% or 100%, which no forecast is."""
@@ -10,6 +12,12 @@ def percent(probability: float | None) -> str:
     if probability < 0.005:
         return "<1%"
     return ">99%" if probability >= 0.995 else f"{probability:.0%}"
+
+
+def subject_name(subject: int, noaa_ars: str) -> str:
+    if subject == DISK:
+        return "the disk"
+    return f"AR {noaa_ars}" if noaa_ars else f"HARP {subject}"
 
 
 def decimal(score: float, digits: int = 2) -> str:

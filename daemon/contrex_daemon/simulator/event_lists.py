@@ -9,7 +9,8 @@ from functools import lru_cache
 from contrex_daemon.simulator.sun import SimulatedSun
 from contrex_model.datasets.spellings import read_class
 from contrex_model.flares import NO_REGION, NO_TIME
-from contrex_model.times import DAY, HOUR, MINUTE, format_time
+from contrex_model.positions import format_position
+from contrex_model.times import DAY, HOUR, MINUTE, format_iso, format_time
 
 FEED_DAYS = 30
 # An event is listed this long after its start: after any flare's peak, before most flares' end.
@@ -90,18 +91,13 @@ class EventLists:
                 # A second satellite lists it too, a little differently.
                 events.append(replace(events[-1], observatory="G19", end=flare.end + MINUTE))
             if not math.isnan(flare.position[0]):
-                location = format_location(*flare.position)
+                location = format_position(*flare.position)
                 events.append(_Event(*times, "LEA", "FLA", location, "SF", region))
         return sorted(events, key=lambda event: event.start)
 
 
-def format_location(latitude: float, longitude: float) -> str:
-    north, west = "NS"[latitude < 0], "WE"[longitude < 0]
-    return f"{north}{abs(latitude):02.0f}{west}{abs(longitude):02.0f}"
-
-
 def iso(time: int, zone: str = "") -> str | None:
-    return format_time(time).replace(" ", "T") + zone if time else None
+    return format_iso(time) + zone if time else None
 
 
 @lru_cache(256)

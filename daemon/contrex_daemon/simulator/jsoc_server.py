@@ -4,7 +4,6 @@ import io
 import json
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
@@ -12,12 +11,12 @@ import numpy as np
 
 from contrex_daemon.simulator.faults import NOT_FOUND, Answer, Fault
 from contrex_daemon.simulator.patches import Patch
-from contrex_daemon.simulator.sun import SimulatedSun, quality_at, slots_between
+from contrex_daemon.simulator.sun import SimulatedSun, quality_at
 from contrex_model.datasets.spellings import read_time
 from contrex_model.lorentz import SEGMENTS
 from contrex_model.parameters import JSOC_KEYWORDS, columns_of
 from contrex_model.records import RECORD_DELAY, Series
-from contrex_model.times import DAY, SLOT, parse_duration
+from contrex_model.times import DAY, SLOT, format_t_rec, multiples, parse_duration
 
 ECLIPSE_QUALITY = 0x600
 DEFINITIVE_DELAY = 35 * DAY
@@ -52,7 +51,7 @@ class JsocServer:
         self._spoil(newest, fault)
         rows = [
             row
-            for t_rec in slots_between(start, min(end, newest + 1))
+            for t_rec in multiples(start, min(end, newest + 1))
             for row in self._rows_at(series, t_rec, self._spoilt.get(t_rec))
             if match[2] in ("", row[0]) and fault is not Fault.EMPTY
         ]
@@ -97,14 +96,14 @@ class JsocServer:
         self._newest_served = max(newest, before)
         if fault in (Fault.TENFOLD, Fault.ECLIPSE):
             self._spoilt |= dict.fromkeys(
-                slots_between(max(before + 1, newest - DAY), newest + 1), fault
+                multiples(max(before + 1, newest - DAY), newest + 1), fault
             )
             self._spoilt = dict(list(self._spoilt.items())[-_SPOILT_SLOTS_KEPT:])
 
     def _format_rows(
         self, series: Series, t_rec: int, fault: Fault | None
     ) -> list[tuple[str, ...]]:
-        time = f"{datetime.fromtimestamp(t_rec, UTC):%Y.%m.%d_%H:%M:%S}_TAI"
+        time = format_t_rec(t_rec)
         return [_row(patch, series, t_rec, time, fault) for patch in self._sun.patches_at(t_rec)]
 
 

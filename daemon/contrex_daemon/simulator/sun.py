@@ -12,7 +12,7 @@ from contrex_model.flares import CLASS_FLUX, FLARE_DELAY, NO_REGION, Flares
 from contrex_model.lorentz import PIXEL_AREA_CM2
 from contrex_model.parameters import PARAMETERS
 from contrex_model.records import RECORD_DELAY, Records
-from contrex_model.times import DAY, HOUR, MINUTE, SLOT
+from contrex_model.times import DAY, HOUR, MINUTE, SLOT, multiples
 
 NORMAL_QUALITY = 0x400
 CALIBRATION_QUALITY = 0x10400  # daily at 06 and 18 h, and harmless
@@ -57,7 +57,7 @@ class SimulatedSun:
                 str(patch.noaa_ar) if patch.numbered_at <= t_rec else "",
                 *(patch.latitude, patch.longitude(t_rec), False, patch.values[patch.slot(t_rec)]),
             )
-            for t_rec in slots_between(start_tai, end_tai)
+            for t_rec in multiples(start_tai, end_tai)
             for patch in self.patches_at(t_rec)
         ]
         return Records.from_rows(rows).sorted()
@@ -117,10 +117,6 @@ class SimulatedSun:
             _flare(rng, day + slot * SLOT, bool(large), sites[site])
             for slot, (large, site) in sorted(largest.items())
         ]
-
-
-def slots_between(start: int, end: int) -> range:
-    return range(-(-start // SLOT) * SLOT, end, SLOT)
 
 
 def quality_at(t_rec: int) -> int:

@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from contrex_daemon.simulator.event_lists import LISTING_DELAY, EventLists, format_location, iso
+from contrex_daemon.simulator.event_lists import LISTING_DELAY, EventLists, iso
 from contrex_daemon.simulator.faults import NOT_FOUND, Answer, Fault
 from contrex_daemon.simulator.patches import Patch
 from contrex_daemon.simulator.sun import Flare, SimulatedSun
 from contrex_model.datasets.spellings import read_time
 from contrex_model.datasets.swpc_feeds import ISSUE_HOUR
 from contrex_model.flares import NO_TIME
+from contrex_model.positions import format_position
 from contrex_model.times import DAY, MINUTE, format_date
 
 ARCHIVE_DELAY = 2 * DAY  # from the start of a day until its file is there
@@ -93,7 +94,7 @@ class SwpcServer:
                 "region": patch.noaa_ar % 10_000,
                 "latitude": latitude,
                 "longitude": -longitude,
-                "location": format_location(latitude, longitude),
+                "location": format_position(latitude, longitude),
                 "status": "f",
                 **{f"{name}_flare_probability": percent for name, percent in percents.items()},
                 "first_date": iso(patch.numbered_at),

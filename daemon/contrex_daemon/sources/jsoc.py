@@ -9,7 +9,7 @@ from contrex_daemon.sources.base import Clock, Holdings, SourceError
 from contrex_daemon.sources.jsoc_client import JsocClient
 from contrex_daemon.sources.service import Backoff, ServiceSource, failing_as
 from contrex_daemon.sources.transport import Transport
-from contrex_model.datasets.sharp_tables import each_once, records_from
+from contrex_model.datasets.sharp_cells import records_from
 from contrex_model.records import RecordBatch, Records, Series
 from contrex_model.spans import Spans
 from contrex_model.times import DAY, HOUR, SLOT, format_time, parse_time, tai_to_utc
@@ -64,6 +64,6 @@ class JsocRecords(ServiceSource):
             yield RecordBatch(records, (start, end))
 
     def _records(self, start_tai: int, end_tai: int, now: int) -> Records:
-        records = each_once(records_from(self._client.query(Series.LIVE, start_tai, end_tai)))
+        records = records_from(self._client.query(Series.LIVE, start_tai, end_tai)).each_once()
         records = records[tai_to_utc(records.t_rec) <= now]
         return records.replace(known_at=np.full(len(records), self._clock()))

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from types import SimpleNamespace
 
 from contrex_daemon.sources.base import SourceError
@@ -12,7 +11,7 @@ from contrex_model.datasets.feeds import read_json
 from contrex_model.datasets.jsoc_replies import RateLimitError, read_record_list
 from contrex_model.parameters import JSOC_KEYWORDS
 from contrex_model.records import Series
-from contrex_model.times import HOUR, SLOT
+from contrex_model.times import HOUR, format_t_rec, multiples
 
 # Importing drms calls logging.basicConfig, which does nothing while the root logger has a handler.
 logging.root.addHandler(_placeholder := logging.NullHandler())
@@ -39,8 +38,8 @@ class JsocClient(drms.HttpJsonClient):  # type: ignore[misc]
         segments: Sequence[str] = (),
     ) -> Cells:
         """Every patch's records with T_REC in [start_tai, end_tai), which must hold a slot."""
-        first, last = -(-start_tai // SLOT) * SLOT, (end_tai - 1) // SLOT * SLOT
-        record_set = f"{series}[][{format_t_rec(first)}-{format_t_rec(last)}]"
+        slots = multiples(start_tai, end_tai)
+        record_set = f"{series}[][{format_t_rec(slots[0])}-{format_t_rec(slots[-1])}]"
         reply = self.rs_list(record_set, key=list(keys), seg=list(segments) or None)
         try:
             return read_record_list(reply, (*keys, *segments), _ORIGIN)
@@ -50,7 +49,3 @@ class JsocClient(drms.HttpJsonClient):  # type: ignore[misc]
     def _json_request(self, url: str) -> SimpleNamespace:
         """drms's own opens the URL with no deadline and no cap."""
         return SimpleNamespace(data=read_json(self._transport.get(url).body, _ORIGIN))
-
-
-def format_t_rec(t_rec: int) -> str:
-    return f"{datetime.fromtimestamp(t_rec, UTC):%Y.%m.%d_%H:%M:%S}_TAI"

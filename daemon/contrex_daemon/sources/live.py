@@ -15,9 +15,8 @@ from contrex_daemon.sources.transport import Transport
 @dataclass(frozen=True)
 class LiveSources:
     main: list[Source]  # in the order in which to poll them
-    segments: (
-        Source | None
-    )  # apart, since only a model of the Lorentz parameters should wait for it
+    # Apart, since only a model of the Lorentz parameters should wait for it.
+    segments: Source | None
 
 
 def live_sources(settings: Settings, clock: Clock, transport: Transport) -> LiveSources:

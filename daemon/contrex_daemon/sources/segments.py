@@ -7,16 +7,16 @@ from urllib.parse import urljoin
 import numpy as np
 
 from contrex_daemon.sources.base import Clock, Holdings, SourceError
-from contrex_daemon.sources.jsoc_client import JsocClient, format_t_rec
+from contrex_daemon.sources.jsoc_client import JsocClient
 from contrex_daemon.sources.service import Backoff, ServiceSource, failing_as
 from contrex_daemon.sources.transport import Transport
 from contrex_model.datasets.feeds import printable
 from contrex_model.datasets.jsoc_replies import read_image
-from contrex_model.datasets.sharp_tables import records_from
+from contrex_model.datasets.sharp_cells import records_from
 from contrex_model.lorentz import SEGMENTS, lorentz_parameters
 from contrex_model.parameters import LORENTZ, columns_of
 from contrex_model.records import RecordBatch, Records, Series
-from contrex_model.times import HOUR, SLOT
+from contrex_model.times import HOUR, SLOT, format_t_rec
 
 RECORDS_PER_CYCLE = 100
 FAILURES_PER_CYCLE = 3

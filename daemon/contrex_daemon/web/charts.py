@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from contrex_model.arrays import Floats
-from contrex_model.times import DAY, HOUR
+from contrex_model.times import DAY, HOUR, multiples
 
 Point = tuple[float, float]
 
@@ -84,7 +84,7 @@ def percent_axis(title: str = "") -> Axis:
 def time_axis(start: int, end: int) -> Axis:
     least = (end - start) / _MOST_TIME_TICKS
     step = next((step for step in _TICK_STEPS if step >= least), math.ceil(least / DAY) * DAY)
-    ticks = range(-(-start // step) * step, end + 1, step)
+    ticks = multiples(start, end + 1, step)
     return Axis(start, end, {tick: _tick_label(tick, end - start) for tick in ticks})
 
 

@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 from fastapi import Path, Query
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from contrex_model.flares import ForecastClass
+from contrex_model.manifest import MAX_HORIZON_HOURS
 from contrex_model.times import NEVER, parse_time
 from contrex_storage.database import Database, DatabaseKind
 
@@ -25,7 +27,6 @@ NoaaNumber = Annotated[
 HarpNumber = Annotated[int, Field(ge=1, le=9_999_999)]
 NoaaInPath = Annotated[NoaaNumber, Path()]
 HarpInPath = Annotated[HarpNumber, Path()]
-FlareClass = Literal["C", "M", "X"]
 
 
 class _Strict(BaseModel):
@@ -48,7 +49,7 @@ class DiskQuery(Moment):
 
 
 class RegionPageQuery(Moment):
-    horizon: int | None = Field(None, ge=1, le=240)
+    horizon: int | None = Field(None, ge=1, le=MAX_HORIZON_HOURS)
 
 
 class Search(Moment):
@@ -57,8 +58,8 @@ class Search(Moment):
 
 class SkillQuery(Moment):
     subject: Literal["regions", "disk"] = "regions"
-    flare_class: FlareClass = Field("M", description="This class or larger.")
-    horizon: int = Field(24, ge=1, le=240, description="In hours.")
+    flare_class: ForecastClass = Field("M", description="This class or larger.")
+    horizon: int = Field(24, ge=1, le=MAX_HORIZON_HOURS, description="In hours.")
     days: int = Field(90, ge=0, le=36_600, description="The last days of issue; 0 for all.")
     model: str = Field("", max_length=80, description="A stored model; by default the primary.")
 
@@ -87,7 +88,7 @@ class ForecastsQuery(Paging):
 
 
 class FlaresQuery(Paging):
-    flare_class: FlareClass = Field("C", description="This class or larger.")
+    flare_class: ForecastClass = Field("C", description="This class or larger.")
     noaa_ar: NoaaNumber | None = None
 
 

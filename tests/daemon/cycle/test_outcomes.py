@@ -11,8 +11,9 @@ from contrex_model.flares import FlareReport
 from contrex_model.records import RecordBatch, Series
 from contrex_model.swpc import ListedRegions
 from contrex_model.times import DAY, HOUR, SLOT, format_time
-from contrex_storage.database import DatabaseKind, open_writer
+from contrex_storage.database import DatabaseKind
 from contrex_storage.flares import load_flares
+from contrex_storage.opening import open_writer
 from contrex_storage.selection import Selection
 from tests.support import T0, flares_of, patch_records, shipped_primary
 

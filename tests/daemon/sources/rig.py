@@ -6,7 +6,6 @@ from contrex_daemon.sources.base import SourceError
 from contrex_daemon.sources.live import live_sources
 from contrex_daemon.sources.transport import Transport
 from contrex_model.datasets.listings import overlay
-from contrex_model.datasets.sharp_tables import each_once
 from contrex_model.flares import FlareReport, Flares
 from contrex_model.records import RecordBatch, Records
 from contrex_model.spans import Spans
@@ -64,5 +63,5 @@ class Rig:
         return self.first_cycle
 
     def records_between(self, start_tai, end_tai):
-        records = each_once(Records.concat([batch.records for batch in self.batches]))
+        records = Records.concat([batch.records for batch in self.batches]).each_once()
         return records[(records.t_rec >= start_tai) & (records.t_rec < end_tai)]

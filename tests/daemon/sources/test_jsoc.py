@@ -9,7 +9,7 @@ from contrex_daemon.simulator import Answer, Fault
 from contrex_daemon.sources.jsoc import BACK_FILL_FAILED
 from contrex_daemon.sources.jsoc_client import KEYS, JsocClient
 from contrex_daemon.sources.transport import Transport
-from contrex_model.datasets.sharp_tables import records_from
+from contrex_model.datasets.sharp_cells import records_from
 from contrex_model.errors import InputError
 from contrex_model.lorentz import lorentz_parameters
 from contrex_model.parameters import LORENTZ, columns_of

@@ -6,7 +6,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from contrex_model.times import HOUR, SLOT
-from contrex_storage.database import DatabaseKind, open_writer
+from contrex_storage.database import DatabaseKind
+from contrex_storage.opening import open_writer
 from tests.daemon.web.story import edit, edited_copy, replay_story
 
 RULES = Path(__file__).parents[3] / "systemd" / "prometheus-rules.yml"

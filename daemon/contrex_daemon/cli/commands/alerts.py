@@ -54,7 +54,7 @@ def simulate(
     from contrex_daemon.settings import load_settings
     from contrex_model.datasets.spellings import read_class
     from contrex_model.times import parse_days
-    from contrex_storage.database import open_reader
+    from contrex_storage.opening import open_reader
 
     settings = load_settings(config, db=db)
     span = parse_days(since, until)

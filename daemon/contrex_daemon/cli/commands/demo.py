@@ -33,7 +33,7 @@ def demo(
     from contrex_daemon.reports.skill import load_skill
     from contrex_daemon.settings import load_settings
     from contrex_daemon.web import server
-    from contrex_storage.database import open_reader
+    from contrex_storage.opening import open_reader
     from contrex_storage.selection import Selection
 
     if db and db.exists():

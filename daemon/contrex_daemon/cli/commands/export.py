@@ -53,10 +53,10 @@ def export(
     from contrex_daemon.export.tables import WRITERS
     from contrex_daemon.reports.outlook import load_outlook
     from contrex_daemon.settings import load_settings
+    from contrex_model.files import new_file
     from contrex_model.times import parse_days, parse_time
-    from contrex_storage.database import open_reader
     from contrex_storage.exports import open_export
-    from contrex_storage.new_files import new_file
+    from contrex_storage.opening import open_reader
 
     scoreboard = content is Content.SCOREBOARD
     if (since or until or file_format) if scoreboard else as_of:

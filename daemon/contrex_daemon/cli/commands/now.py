@@ -25,7 +25,7 @@ def now(
     from contrex_daemon.reports.outlook import load_outlook
     from contrex_daemon.settings import load_settings
     from contrex_model.times import parse_time
-    from contrex_storage.database import open_reader
+    from contrex_storage.opening import open_reader
 
     time = None if as_of is None else parse_time(as_of)
     with open_reader(load_settings(config, db=db).db) as database:

@@ -43,7 +43,7 @@ def score(
     from contrex_daemon.reports.skill import find_model, load_skill
     from contrex_daemon.settings import load_settings
     from contrex_model.times import DAY, parse_days
-    from contrex_storage.database import open_reader
+    from contrex_storage.opening import open_reader
     from contrex_storage.selection import Selection
 
     start, end = parse_days(since, until)

@@ -71,10 +71,11 @@ def train(
     from contrex_daemon.cli.terminal import progress_bar, start_logging
     from contrex_daemon.training_data import read_training_data
     from contrex_model.bundle import check_replaceable
+    from contrex_model.manifest import MAX_WINDOW_SLOTS
     from contrex_model.parameters import CORE, SAME_IN_SWAN_SF, parse_parameters
     from contrex_model.records import Series
-    from contrex_model.times import NEVER, parse_time
-    from contrex_model.training.recipe import Recipe, parse_window
+    from contrex_model.times import NEVER, parse_time, parse_window
+    from contrex_model.training.recipe import Recipe
 
     start_logging()
     check_replaceable(out)
@@ -82,7 +83,7 @@ def train(
     recipe = Recipe(
         name=name,
         parameters=usual_parameters if parameters is None else parse_parameters(parameters),
-        window_slots=parse_window(window),
+        window_slots=parse_window(window, MAX_WINDOW_SLOTS),
         until=NEVER if until is None else parse_time(until),
         plain=plain,
         classes_as_reported=classes_as_reported,
