@@ -146,7 +146,7 @@ def crowd(options):
     clock = VirtualClock(START + 3 * DAY + HOUR)
     with tempfile.TemporaryDirectory() as folder, SimulatedServices(clock) as services:
         db = Path(folder) / "simulated.db"
-        run_demo(db, 3, 0, lambda: None)
+        run_demo(db, 3, 0)
         settings = Settings.model_construct(None, db=db, lorentz=False, **services.urls)
         with (
             serving(db, "127.0.0.1", 0) as url,

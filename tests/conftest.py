@@ -33,5 +33,5 @@ def simulated_db(tmp_path_factory):
     from contrex_daemon.demo import run_demo
 
     path = tmp_path_factory.mktemp("simulated") / "simulated.db"
-    run_demo(path, days=3, seed=0, on_cycle=lambda: None)
+    run_demo(path, days=3, seed=0)
     return path

@@ -4,8 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from contrex_model.backtest.plan import TOP_FIVE, Plan, Recipe
+from contrex_model.backtest.plan import Plan, Recipe
+from contrex_model.backtest.presets import TOP_FIVE
 
+TITLES = {
+    "models": "Models",
+    "classifiers": "Downstream classifiers",
+    "cells": "Recurrent cell and hidden size",
+    "learning-rates": "Learning rate",
+    "tsne": "Embeddings",
+    "top-five": "SVM on five parameters",
+    "svm-grid": "SVM grid",
+}
 CLASSIFIERS = ("lr", "svm", "knn", "tree", "mlp", "fc")
 CELLS = ("rnn", "gru", "lstm")
 HIDDEN_SIZES = (32, 64, 128, 256)

@@ -11,8 +11,8 @@ import pandas as pd
 from contrex_model.backtest.experiments import KERNELS, svm_recipe, variants
 from contrex_model.backtest.models import make_model
 from contrex_model.backtest.plan import MODELS, Plan
-from contrex_model.backtest.scoring import Forecasts, grid_scores, score_table, summarise
-from contrex_model.backtest.sweep import Progress, Task, run_tasks
+from contrex_model.backtest.scoring import Forecasts, score_table, summarise
+from contrex_model.backtest.sweep import Task, run_tasks
 from contrex_model.backtest.trials import (
     GRID,
     Arrays,
@@ -28,6 +28,8 @@ from contrex_model.datasets.swan_sf_provenance import data_name, noise_parameter
 from contrex_model.datasets.swan_sf_text import ROWS
 from contrex_model.errors import BundleError
 from contrex_model.manifest import M_IN_A_DAY, Basis
+from contrex_model.progress import OnProgress, unreported
+from contrex_model.scores import Contingency, contingency_cells
 
 _SKIPPED_NAMED = 5
 
@@ -55,7 +57,7 @@ def run_backtest(
     cache: Path | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
-    progress: Progress = lambda done, total: None,
+    progress: OnProgress = unreported,
     warn: Callable[[str], object] = lambda message: None,
 ) -> Backtest:
     """Run the plan. Finished trials are kept under `out`, so the same call resumes."""
@@ -159,13 +161,17 @@ def _bundle_forecasts(bundle: Bundle, test: Partition, noise: list[str]) -> Fore
 
 
 def _grid_table(grid: GridSearch, result: Arrays, noise: list[str]) -> pd.DataFrame:
-    counts = grid_scores(result["predicted"], result["observed"])
+    cells = [
+        contingency_cells(yes, result["observed"]).sum(0)
+        for yes in np.vstack(list(result["predicted"]))
+    ]
+    counts = Contingency(*np.transpose(cells))
     table = pd.DataFrame(product(GRID, GRID), columns=["C", "gamma"])
     table.insert(0, "kernel", grid.kernel)
     return table.assign(
-        tss=counts.tss.ravel(),
-        hss2=counts.hss.ravel(),
-        f1=counts.f1.ravel(),
+        tss=counts.tss,
+        hss2=counts.hss,
+        f1=counts.f1,
         partition=grid.train.number,
         instances=len(result["observed"]),
         flaring=result["observed"].sum(),

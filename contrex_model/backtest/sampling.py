@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contrex_model.arrays import Ints
+from contrex_model.datasets.swan_sf import FLARE_CLASSES, FLARING
 
 _NOTEBOOK_SIZE = 20_000
 _SVM_STUDY_SIZE = 2000
@@ -22,7 +23,7 @@ def sample_rows(plan: str, flare_class: NDArray[np.str_], random: np.random.Gene
 
 def _quotas(plan: str, flare_class: NDArray[np.str_]) -> dict[str, int]:
     """How many windows to draw from each group of classes."""
-    have = {name: int((flare_class == name).sum()) for name in ("FQ", "B", "C", "M", "X")}
+    have = {name: int((flare_class == name).sum()) for name in FLARE_CLASSES}
     flaring = have["M"] + have["X"]
     quiet = len(flare_class) - flaring
     match plan:
@@ -34,7 +35,7 @@ def _quotas(plan: str, flare_class: NDArray[np.str_]) -> dict[str, int]:
             return dict.fromkeys(["M X", "FQ B"], min(_NOTEBOOK_SIZE, len(flare_class)) // 2)
         case "svm-undersample":
             half = min(_SVM_STUDY_SIZE // 2, flaring, quiet)
-            totals = {name: flaring if name in ("M", "X") else quiet for name in have}
+            totals = {name: flaring if name in FLARING else quiet for name in have}
             return {name: round(half * have[name] / max(totals[name], 1)) for name in have}
         case "svm-oversample":
             c = have["C"]

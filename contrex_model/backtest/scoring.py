@@ -107,12 +107,6 @@ def summarise(scores: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=None if rows else ["experiment", "model", "pairs"])
 
 
-def grid_scores(predicted: Bools, observed: Bools) -> Contingency:
-    """Counts for each cell of a grid of forecasts, [..., instance]."""
-    cells = np.apply_along_axis(lambda yes: contingency_cells(yes, observed).sum(0), -1, predicted)
-    return Contingency(*np.moveaxis(cells, -1, 0))
-
-
 def format_score(value: float, deviation: float | None = None) -> str:
     if np.isnan(value):
         return "undefined"

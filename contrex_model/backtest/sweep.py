@@ -2,7 +2,7 @@
 
 import hashlib
 import inspect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
@@ -12,22 +12,23 @@ from zipfile import BadZipFile
 import joblib
 import numpy as np
 
-from contrex_model.backtest import models, preparation, sampling, trials
+from contrex_model.backtest import estimators, models, preparation, sampling, trials
+from contrex_model.backtest.own_models import defining_module
 from contrex_model.backtest.plan import MODELS
 from contrex_model.backtest.trials import Arrays, GridSearch, Projection, Trial
 from contrex_model.errors import ContrexError, UsageError
 from contrex_model.files import whole_file
+from contrex_model.progress import OnProgress
 from contrex_model.training import contrex, encoder, extremes
 
 Task = Trial | Projection | GridSearch
-Progress = Callable[[int, int], object]
 
 _LIBRARIES = ("contrex", "numpy", "scipy", "scikit-learn", "torch", "pycatch22", "aeon")
 _CONNECT_SECONDS = 10
 
 
 def run_tasks(
-    tasks: Iterable[Task], folder: Path, *, jobs: int, scheduler: str | None, progress: Progress
+    tasks: Iterable[Task], folder: Path, *, jobs: int, scheduler: str | None, progress: OnProgress
 ) -> dict[Task, Arrays]:
     """Every task's result. Those that `folder` already holds are not run again."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -64,9 +65,9 @@ def _run(task: Task) -> tuple[Task, Arrays]:
 def _key(task: Task) -> str:
     """Changes with the task's settings and data, and with the code that would run it."""
     digest = hashlib.sha256(repr((task, library_versions())).encode())
-    modules = [models, preparation, sampling, trials, contrex, encoder, extremes]
+    modules = [models, estimators, preparation, sampling, trials, contrex, encoder, extremes]
     if isinstance(task, Trial) and task.model not in MODELS:
-        modules.append(models.defining_module(task.model))
+        modules.append(defining_module(task.model))
     for module in modules:
         digest.update(Path(inspect.getfile(module)).read_bytes())
     return digest.hexdigest()[:24]

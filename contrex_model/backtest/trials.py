@@ -22,7 +22,7 @@ from contrex_model.backtest.models import PER_CLASS, flatten, make_model
 from contrex_model.backtest.plan import MODELS, Recipe
 from contrex_model.backtest.preparation import Preparation
 from contrex_model.backtest.sampling import sample_rows
-from contrex_model.datasets.swan_sf import Partition, load_partitions
+from contrex_model.datasets.swan_sf import FLARING, Partition, load_partitions
 from contrex_model.errors import ContrexError, InputError
 from contrex_model.parameters import columns_of
 from contrex_model.training.contrex import rows_by_class
@@ -195,7 +195,7 @@ def training_rows(partition: Partition, recipe: Recipe) -> tuple[Ints, Bools]:
     classes = partition.flare_class
     if recipe.shuffle_labels:
         classes = random.permutation(classes)
-    labels = np.isin(classes, ("M", "X"))
+    labels = np.isin(classes, FLARING)
     rows = sample_rows(recipe.sampling, classes, random)
     flaring, quiet = labels[rows].sum(), (~labels[rows]).sum()
     if min(flaring, quiet) < 3:

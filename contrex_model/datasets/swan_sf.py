@@ -22,6 +22,7 @@ from contrex_model.errors import InputError
 from contrex_model.parameters import PARAMETERS
 
 FLARE_CLASSES = ("FQ", "B", "C", "M", "X")
+FLARING = ("M", "X")
 _CACHE_FORMAT = 1
 _WORTH_A_PROCESS_BYTES = 100_000_000
 
@@ -41,7 +42,7 @@ class Partition:
 
     @property
     def flaring(self) -> Bools:
-        return np.isin(self.flare_class, ("M", "X"))
+        return np.isin(self.flare_class, FLARING)
 
     def __len__(self) -> int:
         return len(self.values)

@@ -91,10 +91,9 @@ class ContrexClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
 
         rows = np.concatenate(rows_by_class(classes, self.max_downstream, random))
-        if self.classifier is None:
-            self.classifier_ = LogisticRegression(class_weight="balanced", max_iter=1000)
-        else:
-            self.classifier_ = clone(self.classifier)
+        self.classifier_ = (
+            balanced_logistic() if self.classifier is None else clone(self.classifier)
+        )
         # In float32 the solver stops early on embeddings that lie so nearly on one line.
         self.classifier_.fit(embed(self.encoder_, windows[rows]).astype(float), classes[rows])
         return self
@@ -116,6 +115,10 @@ class ContrexClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, windows: Floats) -> Any:
         positive = self.predict_proba(windows)[:, 1] >= 0.5
         return self.classes_[positive.astype(int)]
+
+
+def balanced_logistic() -> LogisticRegression:
+    return LogisticRegression(class_weight="balanced", max_iter=1000)
 
 
 def rows_by_class(classes: Any, limit: int | None, random: np.random.Generator) -> list[Ints]:

@@ -83,8 +83,7 @@ def train_encoder(
     decay: bool = False,
     seed: int = 0,
     extra_loss: Loss | None = None,
-    on_epoch: Callable[[float], object] | None = None,
-) -> None:
+) -> float:
     """Pull the embedding of each window of class k towards extremes[k].
 
     The loss is the sum over classes of the class's mean squared distance from its extreme, plus
@@ -101,7 +100,7 @@ def train_encoder(
         total = (weights * distances).mean()
         return total if extra_loss is None else total + extra_loss(embeddings, batch_classes)
 
-    minimise(
+    return minimise(
         loss,
         encoder,
         windows,
@@ -112,7 +111,6 @@ def train_encoder(
         learning_rate=learning_rate,
         decay=decay,
         seed=seed,
-        on_epoch=on_epoch,
     )
 
 
@@ -128,14 +126,13 @@ def minimise(
     learning_rate: float,
     decay: bool,
     seed: int,
-    on_epoch: Callable[[float], object] | None = None,
-) -> None:
+) -> float:
     """Run Adam on `loss(outputs, classes, weights)`, and leave the encoder on the CPU in eval mode.
 
     The weights make each class count the same. An epoch is every window once, or else
     `windows_per_epoch` draws with each class equally likely: the same expected loss, without
     spending nearly all the work on the quiet class. `decay` lowers the learning rate to zero
-    along half a cosine. `on_epoch` receives each epoch's mean loss.
+    along half a cosine. Return the last epoch's mean loss.
     """
     device = best_device()
     random = np.random.default_rng(seed)
@@ -168,6 +165,5 @@ def minimise(
                 optimiser.step()
                 schedule.step()
                 total += value.detach()
-            if on_epoch:
-                on_epoch(float(total) / len(starts))
     encoder.cpu().eval()
+    return float(total) / len(starts)

@@ -14,6 +14,7 @@ from contrex_model.flares import FlareReport
 from contrex_model.inputs import expected_flares, has_magnetic_data
 from contrex_model.manifest import M_IN_A_DAY, Basis
 from contrex_model.parameters import columns_of
+from contrex_model.progress import OnProgress, unreported
 from contrex_model.records import Records, Series
 from contrex_model.times import NEVER, format_time
 from contrex_model.training.examples import SAMPLE_EVERY, Examples, disk_groups
@@ -23,7 +24,6 @@ from contrex_model.training.samples import Samples, build_samples, gather_eviden
 from contrex_model.training.stages import (
     MIN_FLARING_PATCHES,
     Advance,
-    OnProgress,
     check_enough_flares,
     find_required,
     fit_disk,
@@ -38,7 +38,7 @@ def train_on_records(
     reports: Sequence[FlareReport],
     recipe: Recipe,
     folder: Path,
-    on_progress: OnProgress = lambda **counts: None,
+    on_progress: OnProgress = unreported,
 ) -> Bundle:
     advance = progress_steps(on_progress, graphs=2 if recipe.plain else 8)
     samples = gather_samples(tables, reports, recipe)

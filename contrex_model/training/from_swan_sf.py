@@ -14,12 +14,12 @@ from contrex_model.errors import InputError, UsageError
 from contrex_model.inputs import logits_of_any
 from contrex_model.manifest import Basis
 from contrex_model.parameters import columns_of
+from contrex_model.progress import OnProgress, unreported
 from contrex_model.times import DAY, HOUR
 from contrex_model.training.examples import Examples, disk_groups
 from contrex_model.training.export import Graphs, save_graphs
 from contrex_model.training.recipe import Recipe
 from contrex_model.training.stages import (
-    OnProgress,
     check_enough_flares,
     find_required,
     fit_disk,
@@ -33,7 +33,7 @@ _BLOCK = 4096
 
 
 def train_on_swan_sf(
-    source: Path, recipe: Recipe, folder: Path, on_progress: OnProgress = lambda **counts: None
+    source: Path, recipe: Recipe, folder: Path, on_progress: OnProgress = unreported
 ) -> Bundle:
     if recipe.window_slots > ROWS:
         raise UsageError("SWAN-SF's windows are 12h long, so --window cannot be longer.")

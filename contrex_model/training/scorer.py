@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 
 from contrex_model.arrays import Bools, Floats, Ints
-from contrex_model.training.contrex import ContrexClassifier, rows_by_class
+from contrex_model.training.contrex import ContrexClassifier, balanced_logistic, rows_by_class
 from contrex_model.training.encoder import Loss, SequenceEncoder, embed, train_encoder
 from contrex_model.training.examples import Examples
 from contrex_model.training.extremes import catch22_vectors, farthest_pair
@@ -80,7 +80,7 @@ def _fit_narrow(windows: Floats, classes: Ints) -> tuple[SequenceEncoder, Logist
     i, j = farthest_pair(quiet, flaring)
     encoder = narrow_encoder(windows, classes, np.stack([quiet[i], flaring[j]]))
     rows = np.concatenate(rows_by_class(classes, _DOWNSTREAM_ROWS, np.random.default_rng(0)))
-    regression = LogisticRegression(class_weight="balanced", max_iter=1000)
+    regression = balanced_logistic()
     return encoder, regression.fit(embed(encoder, windows[rows]).astype(float), classes[rows])
 
 

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from contrex_model.arrays import Bools
 from contrex_model.errors import InputError
 from contrex_model.manifest import Basis, Target
+from contrex_model.progress import OnProgress
 from contrex_model.training.calibration import Fitted, calibrate
 from contrex_model.training.examples import FOLDS, Examples
 from contrex_model.training.linear import AnyRegion, Logistic
@@ -18,8 +19,6 @@ from contrex_model.training.networks import Downstream
 from contrex_model.training.recipe import Recipe
 from contrex_model.training.scorer import Contrex
 
-# Called with `completed` and `total`.
-OnProgress = Callable[..., object]
 Advance = Callable[[], object]
 # Fits a model on all folds but the one given; FOLDS leaves none out.
 Fit = Callable[[Examples, int], Model]
@@ -37,7 +36,7 @@ _DISK_HISTORY = ("disk_C_24h", "disk_size_24h", "disk_size_96h", "disk_rate_M")
 
 def progress_steps(on_progress: OnProgress, graphs: int) -> Advance:
     done = count(1)
-    return lambda: on_progress(completed=next(done), total=graphs * (FOLDS + 1))
+    return lambda: on_progress(next(done), graphs * (FOLDS + 1))
 
 
 def find_required(examples: Examples, parameters: Sequence[str]) -> Bools:

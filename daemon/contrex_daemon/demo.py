@@ -1,7 +1,6 @@
 """The real daemon and clients against a simulated Sun on loopback."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from contrex_daemon.cycle.summary import summarise_cycle
 from contrex_daemon.forecaster import open_forecaster
 from contrex_daemon.settings import Settings
 from contrex_daemon.simulator import SimulatedServices
+from contrex_model.progress import OnProgress, unreported
 from contrex_model.times import DAY, HOUR
 from contrex_storage.database import DatabaseKind
 
@@ -26,7 +26,7 @@ class VirtualClock:
         return self.now
 
 
-def run_demo(db: Path, days: int, seed: int, on_cycle: Callable[[], object]) -> None:
+def run_demo(db: Path, days: int, seed: int, on_progress: OnProgress = unreported) -> None:
     clock = VirtualClock(START)
     with SimulatedServices(clock, seed=seed) as services:
         # Built from defaults alone: the demo must not reach a site's services or its alert rules.
@@ -37,4 +37,4 @@ def run_demo(db: Path, days: int, seed: int, on_cycle: Callable[[], object]) -> 
                 if cycle.intake.errors:
                     line = summarise_cycle(cycle, forecaster.models[0], forecaster.db)
                     log.warning("Simulated: %s", line)
-                on_cycle()
+                on_progress(clock.now - START, days * DAY)

@@ -15,6 +15,7 @@ from contrex_daemon.forecaster import check_alerts, live_models
 from contrex_daemon.reports.outlook import STOPPED_AFTER
 from contrex_daemon.settings import Settings
 from contrex_daemon.sources.base import Holdings, Source, service_of
+from contrex_daemon.sources.hek_client import search_flares
 from contrex_daemon.sources.live import live_sources
 from contrex_daemon.sources.swpc import FORECASTS_PATH
 from contrex_daemon.sources.swpc_archive import fetch_event_file
@@ -164,7 +165,5 @@ def _archive(settings: Settings, transport: Transport) -> str:
 
 
 def _hek(settings: Settings, transport: Transport) -> str:
-    from contrex_daemon.sources.hek_client import search_flares
-
     search_flares(settings.hek_url, transport, _now() - 2 * DAY, _now())
     return "It answers, in the form expected."

@@ -1,7 +1,7 @@
 """A hindcast: the cycle over files, with a virtual clock."""
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from contrex_model.bundle import Bundle
 from contrex_model.datasets.sharp_tables import SharpTable
 from contrex_model.errors import UsageError
 from contrex_model.flares import FlareReport, Flares
+from contrex_model.progress import OnProgress, unreported
 from contrex_model.swpc import SwpcForecasts
 from contrex_model.times import DAY, HOUR, SLOT, format_duration, format_time
 from contrex_storage.database import Database, DatabaseKind
@@ -45,7 +46,7 @@ class Replay:
     models: Sequence[Bundle]
     times: range
 
-    def run(self, path: Path, on_cycles: Callable[[int], object] = lambda count: None) -> None:
+    def run(self, path: Path, on_progress: OnProgress = unreported) -> None:
         """Issue forecasts at each time that the database lacks, then settle them."""
         self._check_span()
         archive = Archive(self.sharp.records, self.reports, self.swpc_forecasts, self.times.start)
@@ -53,7 +54,6 @@ class Replay:
             claim_for_replay(db, self._settings())
             last = last_issue_time(db)
             done = 0 if last is None else self.times.index(last) + 1
-            on_cycles(done)
             # The last batch commits together with the settling, so a finished replay is settled.
             for first in range(done, len(self.times), _CYCLES_PER_COMMIT):
                 batch = self.times[first : first + _CYCLES_PER_COMMIT]
@@ -61,7 +61,7 @@ class Replay:
                     _run_cycles(batch, archive, self.models, db)
                     if batch[-1] == self.times[-1]:
                         _run_cycles(self._settling_times(), archive, [], db)
-                on_cycles(len(batch))
+                on_progress(first + len(batch), len(self.times))
 
     def _settling_times(self) -> range:
         hours = max(t.horizon_hours for model in self.models for t in model.manifest.targets)

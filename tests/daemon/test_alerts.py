@@ -1,10 +1,8 @@
 import json
 import socket
-import threading
 from contextlib import contextmanager
 from email import message_from_bytes
 from email.header import decode_header, make_header
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from aiosmtpd.controller import Controller
@@ -21,6 +19,7 @@ from contrex_model.errors import UsageError
 from contrex_model.spans import Spans
 from contrex_model.times import DAY, HOUR, MINUTE
 from contrex_storage.alerts import AlertState, Reading
+from tests.loopback import serving
 from tests.support import T0, flares_of, invoke
 
 RULE = Rule(subject="region", threshold=0.5, clear_below=0.3, clear_after_hours=2)
@@ -99,16 +98,13 @@ def free_port():
 def webhook(port):
     titles = []
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            titles.append(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["title"])
-            self.send_response_only(200)
-            self.end_headers()
+    def take(request):
+        body = request.rfile.read(int(request.headers["Content-Length"]))
+        titles.append(json.loads(body)["title"])
+        return 200, {}, b""
 
-    with HTTPServer(("127.0.0.1", port), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    with serving(take, port):
         yield titles
-        server.shutdown()
 
 
 @contextmanager

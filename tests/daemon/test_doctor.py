@@ -8,34 +8,31 @@ import pytest
 
 from contrex_daemon import doctor
 from contrex_daemon.settings import Settings
-from contrex_daemon.simulator import Fault, SimulatedServices
+from contrex_daemon.simulator import Fault
 from contrex_daemon.sources.transport import Transport
 from contrex_model.errors import ContrexError
-from tests.daemon.sources.loopback import serving
+from tests.loopback import serving
 from tests.support import invoke
 
 
-def examine(monkeypatch, capsys, db, **faults):
-    with SimulatedServices(lambda: int(time.time())) as services:
-        services.faults |= faults
-        for name, url in services.urls.items():
-            monkeypatch.setenv(f"CONTREX_{name.upper()}", url)
-        status = invoke("doctor", "--db", db, "--json")
+def examine(capsys, db):
+    status = invoke("doctor", "--db", db, "--json")
     findings = json.loads(capsys.readouterr().out)
     return status, {row["check"]: row["detail"] for row in findings if row["status"] == "failed"}
 
 
-def test_new_installation_passes_and_gains_no_file(monkeypatch, capsys, tmp_path):
-    assert examine(monkeypatch, capsys, tmp_path / "new.db") == (0, {})
+def test_new_installation_passes_and_gains_no_file(services, capsys, tmp_path):
+    assert examine(capsys, tmp_path / "new.db") == (0, {})
     assert not list(tmp_path.iterdir())
 
 
-def test_each_failure_is_named_with_what_to_do(monkeypatch, capsys, tmp_path, started_db):
+def test_each_failure_is_named_with_what_to_do(services, monkeypatch, capsys, tmp_path, started_db):
     content = bytearray(started_db.read_bytes())
     content[len(content) // 2 : len(content) // 2 + 20_000] = b"\xff" * 20_000
     (db := tmp_path / "damaged.db").write_bytes(content)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: namedtuple("Usage", "free")(1e8))
-    status, failed = examine(monkeypatch, capsys, db, jsoc=Fault.HTML, archive=Fault.HTTP_404)
+    services.faults |= {"jsoc": Fault.HTML, "archive": Fault.HTTP_404}
+    status, failed = examine(capsys, db)
     assert (status, set(failed)) == (1, {"Database", "Free space", "JSOC", "SWPC archive"})
     assert "Restore it from a backup" in failed["Database"]
     assert "CONTREX_JSOC_URL" in failed["JSOC"]

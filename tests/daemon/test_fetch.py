@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from contrex_daemon.cli.main import app
 from contrex_daemon.fetch import swan_sf
-from contrex_daemon.simulator import Fault, SimulatedServices
+from contrex_daemon.simulator import Fault
 from contrex_model.datasets.flare_lists import read_flares
 from contrex_model.datasets.sharp_tables import read_sharp
 from contrex_model.errors import ContrexError, UsageError
@@ -16,7 +16,7 @@ from contrex_model.flares import Flares
 from contrex_model.records import Series
 from contrex_model.spans import Spans
 from contrex_model.times import DAY, parse_time
-from tests.daemon.sources.loopback import serving
+from tests.loopback import serving
 
 NOW = parse_time("2025-03-10T12:00")
 SPAN = ("--start", "2024-12-30", "--end", "2025-01-02")
@@ -25,12 +25,9 @@ ARCHIVE = gzip.compress(random.Random(0).randbytes(5000))
 
 
 @pytest.fixture
-def services(monkeypatch):
+def services_now(monkeypatch):
     monkeypatch.setattr("contrex_daemon.cli.commands.fetch.time", lambda: NOW)
-    with SimulatedServices(lambda: NOW) as services:
-        for name, url in services.urls.items():
-            monkeypatch.setenv(f"CONTREX_{name.upper()}", url)
-        yield services
+    return lambda: NOW
 
 
 def fetch(*arguments):

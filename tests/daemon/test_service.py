@@ -15,19 +15,11 @@ import httpx
 import pytest
 
 from contrex_daemon import service
-from contrex_daemon.simulator import Fault, SimulatedServices
+from contrex_daemon.simulator import Fault
 from contrex_model.bundle import SHIPPED_PRIMARY
 from tests.support import CONTREX, contrex, invoke, query
 
 UNITS = sorted((Path(__file__).parents[2] / "systemd").glob("*.service"))
-
-
-@pytest.fixture
-def services(monkeypatch):
-    with SimulatedServices(lambda: int(time.time())) as services:
-        for name, url in services.urls.items():
-            monkeypatch.setenv(f"CONTREX_{name.upper()}", url)
-        yield services
 
 
 @contextmanager

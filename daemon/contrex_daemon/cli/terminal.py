@@ -1,18 +1,20 @@
 """Printing: tables that fit 80 columns and stay plain in a pipe, JSON, progress and the log."""
 
 import logging
-import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from pydantic_core import to_json
 from rich.console import Console
-from rich.progress import Progress
 from rich.table import Table
+
+from contrex_model.progress import OnProgress
 
 # Markup is off, since messages from services pass through here.
 console = Console(markup=False, highlight=False, emoji=False)
+errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> None:
@@ -39,8 +41,14 @@ def print_json(report: Any) -> None:
     print(to_json(report, indent=2, inf_nan_mode="null").decode())
 
 
-def progress_bar() -> Progress:
-    return Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+@contextmanager
+def progress_bar(label: str) -> Iterator[OnProgress]:
+    """On standard error, and only at a terminal."""
+    from rich.progress import Progress
+
+    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def start_logging() -> None:

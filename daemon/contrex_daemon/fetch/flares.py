@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from contrex_daemon.fetch.saving import OnProgress, days_between, resumable, save
+from contrex_daemon.fetch.saving import days_between, resumable, save
 from contrex_daemon.settings import Settings
 from contrex_daemon.sources.swpc import EVENTS_PATH
 from contrex_daemon.sources.swpc_archive import FIRST_FILE, event_file_path, fetch_event_file
@@ -11,6 +11,7 @@ from contrex_daemon.sources.transport import NotFoundError, Transport
 from contrex_model.datasets.flare_lists import FEED_FILE
 from contrex_model.datasets.swpc_events import FEED_SPAN, parse_event_feed, parse_event_file
 from contrex_model.errors import InputError
+from contrex_model.progress import OnProgress
 from contrex_model.spans import Spans
 from contrex_model.times import DAY, format_date
 

@@ -1,6 +1,6 @@
 """What the downloads share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -8,9 +8,6 @@ from contrex_daemon.sources.base import SourceError
 from contrex_model.errors import ContrexError, InputError, UsageError
 from contrex_model.files import whole_file
 from contrex_model.times import DAY, format_date
-
-# Called with the work done and the work in all.
-OnProgress = Callable[[int, int], None]
 
 
 def days_between(start: int, end: int, first: int, now: int) -> range:

@@ -6,12 +6,13 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet
 
-from contrex_daemon.fetch.saving import OnProgress, days_between, resumable, save
+from contrex_daemon.fetch.saving import days_between, resumable, save
 from contrex_daemon.sources.jsoc import FIRST_RECORD
 from contrex_daemon.sources.jsoc_client import JsocClient
 from contrex_model.datasets.sharp_cells import records_from
 from contrex_model.errors import UsageError
 from contrex_model.parameters import JSOC_KEYWORDS, columns_of
+from contrex_model.progress import OnProgress
 from contrex_model.records import NO_QUALITY, Records, Series
 from contrex_model.times import DAY, format_date
 

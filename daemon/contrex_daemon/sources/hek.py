@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from contrex_daemon.sources.base import Clock, Holdings, SourceError
+from contrex_daemon.sources.base import Clock, Holdings
+from contrex_daemon.sources.hek_client import search_flares
 from contrex_daemon.sources.service import Backoff, ServiceSource
 from contrex_daemon.sources.swpc import as_learnt
 from contrex_daemon.sources.swpc_archive import history_start
 from contrex_daemon.sources.transport import Transport
-from contrex_model.datasets.feeds import printable
 from contrex_model.datasets.hek_replies import reports_from
 from contrex_model.flares import FlareReport
 from contrex_model.times import DAY, HOUR, MINUTE
@@ -47,14 +47,6 @@ class HekFlares(ServiceSource):
             if not self._transport.has_time_to_spare():
                 return
             # The flares on either side are what shows that HEK has the span.
-            reports = self._search(span[0] - DAY, min(span[1] + DAY, now))
-            yield from as_learnt(reports, [span], self._clock())
+            rows = search_flares(self._url, self._transport, span[0] - DAY, min(span[1] + DAY, now))
+            yield from as_learnt(reports_from(rows, "the reply"), [span], self._clock())
             self._asked.postpone(span, now)
-
-    def _search(self, start: int, end: int) -> list[FlareReport]:
-        try:
-            # sunpy takes seconds to import, and writes to the home folder when it is.
-            from contrex_daemon.sources.hek_client import search_flares
-        except (ImportError, OSError, RuntimeError) as error:
-            raise SourceError(f"sunpy cannot be loaded: {printable(error)}") from None
-        return reports_from(search_flares(self._url, self._transport, start, end), "the reply")

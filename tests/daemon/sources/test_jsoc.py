@@ -15,7 +15,7 @@ from contrex_model.lorentz import lorentz_parameters
 from contrex_model.parameters import LORENTZ, columns_of
 from contrex_model.records import RECORD_DELAY, RecordBatch, Records, Series
 from contrex_model.times import DAY, HOUR, NEVER, SLOT, parse_time
-from tests.daemon.sources.loopback import serving
+from tests.loopback import serving
 
 
 def with_history(rig):
@@ -168,12 +168,13 @@ def test_recorded_replies_are_read(real_data):
     assert len(read("count0")) == 0
 
 
-def test_loading_the_sources_leaves_logging_alone_and_sunpy_out():
+def test_loading_the_sources_leaves_logging_alone_and_large_libraries_out():
     code = (
         "import logging, sys, contrex_daemon.sources.live;"
-        "print(logging.root.handlers, logging.root.level, 'sunpy' in sys.modules)"
+        "print(logging.root.handlers, logging.root.level,"
+        "{'sunpy', 'pyarrow.parquet'} & set(sys.modules))"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[] 30 False\n"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[] 30 set()\n"
 
 
 def with_one_patch(rig):

@@ -9,7 +9,7 @@ from contrex_daemon.sources.hek_client import search_flares
 from contrex_daemon.sources.transport import Transport
 from contrex_model.flares import FlareReport, Flares
 from contrex_model.times import DAY, HOUR, MINUTE, SLOT, parse_time
-from tests.daemon.sources.loopback import serving
+from tests.loopback import serving
 
 
 def assert_matches_the_sun(rig):
@@ -169,6 +169,13 @@ def test_hek_cannot_page_for_ever(rig):
     rig.faults["hek"] = Answer(b'{"result": [], "overmax": true}')
     with pytest.raises(SourceError, match="beyond 20 pages"):
         search_flares(rig.services.urls["hek_url"], rig.transport, rig.now - DAY, rig.now)
+
+
+def test_broken_sunpy_costs_hek_alone_and_says_why(rig, tmp_path, monkeypatch):
+    (tmp_path / "sunpy.py").write_text("raise OSError('no home folder')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with pytest.raises(SourceError, match="sunpy gave no query: OSError: no home folder"):
+        search_flares(rig.services.urls["hek_url"], rig.transport, DAY, 2 * DAY)
 
 
 def test_our_query_is_the_one_that_sunpy_would_send():

@@ -6,7 +6,7 @@ import pytest
 from contrex_daemon.simulator import Fault
 from contrex_daemon.sources.base import SourceError
 from contrex_daemon.sources.transport import NotFoundError, Transport
-from tests.daemon.sources.loopback import serving
+from tests.loopback import serving
 
 
 def in_turn(*replies):

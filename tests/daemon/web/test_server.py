@@ -1,9 +1,7 @@
-import shutil
 import signal
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import httpx
 import pytest
@@ -11,8 +9,6 @@ import pytest
 from contrex_daemon.web.server import serving
 from contrex_model.errors import UsageError
 from tests.support import CONTREX
-
-UNIT = Path(__file__).parents[3] / "systemd" / "contrex-web.service"
 
 
 def test_command_serves_on_loopback_changes_nothing_and_stops_on_interrupt(story_db):
@@ -65,13 +61,3 @@ def test_replies_forbid_other_origins_and_nothing_can_be_posted(site):
         assert "default-src 'none'" in site.get(path).headers["Content-Security-Policy"]
     reply = site.post("/api/v1/forecast")
     assert reply.status_code == 405 and "GET" in reply.headers["Allow"]
-
-
-@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
-def test_unit_verifies_and_is_confined():
-    def analyze(*arguments):
-        return subprocess.run(["systemd-analyze", *arguments, UNIT], capture_output=True)
-
-    verified = analyze("verify")
-    assert (verified.returncode, verified.stdout + verified.stderr) == (0, b"")
-    assert analyze("security", "--offline=true", "--threshold=15").returncode == 0

@@ -3,9 +3,10 @@ import pytest
 from sklearn.base import clone
 from sklearn.svm import SVC
 
-from contrex_model.backtest import models
+from contrex_model.backtest import estimators, models
+from contrex_model.backtest.estimators import RbfSvm
 from contrex_model.backtest.experiments import CLASSIFIERS
-from contrex_model.backtest.models import RbfSvm, make_model
+from contrex_model.backtest.models import make_model
 from contrex_model.backtest.plan import MODELS, Recipe
 from contrex_model.errors import UsageError
 from contrex_model.scores import Contingency
@@ -44,9 +45,9 @@ def test_built_in_model_conforms(monkeypatch, name, options):
     np.testing.assert_array_equal(clone(model).fit(train, labels).predict_proba(test), answer)
 
 
-@pytest.mark.parametrize("per_class", [1, 2000])
-def test_svm_equals_scikit_learn(monkeypatch, per_class):
-    monkeypatch.setattr(models, "PER_CLASS", per_class)
+@pytest.mark.parametrize("largest_kernel", [1, 6000])
+def test_svm_equals_scikit_learn(monkeypatch, largest_kernel):
+    monkeypatch.setattr(estimators, "_LARGEST_KERNEL", largest_kernel)
     windows, labels = windows_and_labels(0)
     vectors = windows[:, 0]
     expected = SVC(C=10, gamma=0.1, class_weight="balanced").fit(vectors, labels)

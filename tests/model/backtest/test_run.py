@@ -7,8 +7,9 @@ import pytest
 from sklearn import metrics
 
 from contrex_model.backtest import experiments, models, trials
-from contrex_model.backtest.plan import PRESETS, make_plan
-from contrex_model.backtest.report import write_outputs
+from contrex_model.backtest.outputs import write_outputs
+from contrex_model.backtest.plan import make_plan
+from contrex_model.backtest.presets import PRESETS
 from contrex_model.backtest.run import run_backtest
 from contrex_model.backtest.simulated import write_simulated
 from contrex_model.datasets import swan_sf_provenance as provenance

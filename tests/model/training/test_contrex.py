@@ -84,8 +84,8 @@ def test_loss_is_the_sum_of_each_class_s_mean_squared_distance():
     windows, _ = windows_with_early_signal(60)
     classes = np.repeat([0, 1, 2], [45, 10, 5])
     targets = np.random.default_rng(0).normal(size=(3, 4))
-    encoder, losses = SequenceEncoder(3, 4, 8, dropout=0), []
-    train_encoder(
+    encoder = SequenceEncoder(3, 4, 8, dropout=0)
+    loss = train_encoder(
         encoder,
         windows,
         classes,
@@ -93,10 +93,9 @@ def test_loss_is_the_sum_of_each_class_s_mean_squared_distance():
         epochs=1,
         learning_rate=0,
         extra_loss=lambda embeddings, classes: torch.tensor(100.0),
-        on_epoch=losses.append,
     )
     distances = np.square(embed(encoder, windows) - targets[classes]).sum(axis=1)
-    assert losses == pytest.approx([100 + sum(distances[classes == k].mean() for k in range(3))])
+    assert loss == pytest.approx(100 + sum(distances[classes == k].mean() for k in range(3)))
 
 
 def test_balanced_draws_show_each_class_equally():

@@ -1,24 +1,15 @@
-"""`contrex backtest`: train and score models on SWAN-SF."""
-
-import json
 import shlex
 import sys
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from contrex_daemon.cli.options import Json, require_extra
 
-if TYPE_CHECKING:
-    from contrex_model.backtest.run import Backtest
-
 app = typer.Typer()
-
-# So that the table fits 80 columns.
-_SHORT = {"Accuracy": "Acc.", "ROC AUC": "AUC"}
 
 
 def _option(metavar: str, text: str, default: object = None, **checks: Any) -> Any:
@@ -133,26 +124,20 @@ def backtest(
     if scheduler:
         require_extra("cluster")
 
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
-
-    from contrex_model.backtest.report import write_outputs
+    from contrex_daemon.cli.backtest_tables import print_backtest, print_backtest_json
+    from contrex_daemon.cli.terminal import errors, progress_bar
+    from contrex_model.backtest.outputs import write_outputs
     from contrex_model.backtest.run import run_backtest
     from contrex_model.backtest.simulated import write_simulated
 
     # A user's model is usually a file in the working folder, where a console script does not look.
     sys.path.append(str(Path.cwd()))
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
-        task = bar.add_task("Reading", total=None)
+    with progress_bar("Trials") as update_bar:
 
         def show_progress(done: int, total: int) -> None:
-            bar.update(task, description="Trials", completed=done, total=total)
-            if bar.disable:
-                console.print(f"{done} of {total} trials done")
+            update_bar(done, total)
+            if not errors.is_terminal:
+                errors.print(f"{done} of {total} trials done")
 
         if simulate:
             write_simulated(folder)
@@ -166,63 +151,8 @@ def backtest(
             jobs=jobs,
             scheduler=scheduler,
             progress=show_progress,
-            warn=console.print,
+            warn=errors.print,
         )
-        bar.update(task, description="Writing the report")
         write_outputs(result, out, shlex.join(["contrex", *sys.argv[1:]]))
-    (_print_json if as_json else _print_tables)(result)
-    console.print(f"Report: {out / 'report.html'}")
-
-
-def _print_json(result: "Backtest") -> None:
-    from contrex_model.backtest.report import caveats, departures
-
-    tables = {"summary": result.summary, "scores": result.scores, "svm_grid": result.grid}
-    records = {
-        k: json.loads(t.to_json(orient="records")) for k, t in tables.items() if t is not None
-    }
-    notes = {"data": result.data, "caveats": caveats(result), "departures": departures(result)}
-    print(json.dumps(notes | records, indent=2))
-
-
-def _print_tables(result: "Backtest") -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    from contrex_model.backtest.report import TITLES, caveats, departures
-    from contrex_model.backtest.scoring import SCORES, format_score, marked_name
-
-    console = Console(markup=False, highlight=False, emoji=False)
-    pairs = ", ".join(f"{train}:{test}" for train, test in result.plan.pairs)
-    for experiment, rows in result.summary.groupby("experiment", sort=False):
-        table = Table(
-            Column("Model", overflow="fold"),
-            *(
-                Column(_SHORT.get(title, title), justify="right", no_wrap=True)
-                for title in SCORES.values()
-            ),
-            title=f"{TITLES[str(experiment)]} on {result.data} data: mean over pairs {pairs}",
-            title_justify="left",
-            box=box.SIMPLE_HEAD,
-            padding=0,
-        )
-        for _, row in rows.iterrows():
-            deviation = row["tss_std"] if row["pairs"] > 1 else None
-            cells = (format_score(row[s], deviation if s == "tss" else None) for s in SCORES)
-            name = marked_name(row)
-            name = name if experiment == "models" else name.removeprefix("contrex-")
-            table.add_row(name, *(cell.replace("undefined", "n/a") for cell in cells))
-        console.print(table)
-    if result.grid is not None:
-        best = result.grid.sort_values("tss", ascending=False, kind="stable").iloc[0]
-        console.print(
-            f"SVM grid, balanced {result.data} sample{' †' * bool(best['uses_noise'])}: "
-            f"best TSS {best['tss']:.3f} ({best['kernel']}, C {best['C']:g}, γ {best['gamma']:g})."
-        )
-    for note in caveats(result):
-        console.print(note)
-    if result.plan.preset:
-        console.print(f"The {result.plan.preset} preset departs from its source:")
-        for note in departures(result):
-            console.print(f"- {note}")
+    (print_backtest_json if as_json else print_backtest)(result)
+    errors.print(f"Report: {out / 'report.html'}")

@@ -42,9 +42,8 @@ def demo(
     print(f"Forecasting {days} days of a simulated Sun, served on this machine.", flush=True)
     with TemporaryDirectory(prefix="contrex-demo-") as folder:
         path = db or Path(folder) / "simulated.db"
-        with progress_bar() as progress:
-            task = progress.add_task("Simulated hours", total=24 * days + 1)
-            run_demo(path, days, seed, lambda: progress.advance(task))
+        with progress_bar("Simulated days") as on_progress:
+            run_demo(path, days, seed, on_progress)
         with open_reader(path) as database:
             print_outlook(load_outlook(database))
             print_skill(load_skill(database, Selection()), brief=True)

@@ -1,7 +1,3 @@
-"""`contrex fetch`: history from JSOC and SWPC, and the SWAN-SF benchmark."""
-
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from time import time
 from typing import Annotated
@@ -38,6 +34,7 @@ def sharp(
     config: Config = None,
 ) -> None:
     """Save SHARP records from JSOC, a Parquet file a day, for `train` and `replay`."""
+    from contrex_daemon.cli.terminal import progress_bar
     from contrex_daemon.fetch.sharp import fetch_sharp
     from contrex_daemon.settings import load_settings
     from contrex_daemon.sources.jsoc_client import JsocClient
@@ -46,7 +43,7 @@ def sharp(
 
     settings, span = load_settings(config), _span(start, end)
     client = JsocClient(settings.jsoc_url, Transport(settings.request_seconds))
-    with _progress("Days") as advance:
+    with progress_bar("Days") as advance:
         result = fetch_sharp(client, Series[series.name], span, folder, int(time()), advance)
     _summarise(folder, f"{series} records", *result)
 
@@ -54,11 +51,12 @@ def sharp(
 @fetch.command(epilog="Example: contrex fetch flares data/flares --start 2024-01-01")
 def flares(folder: Folder, start: Start, end: End = None, config: Config = None) -> None:
     """Save SWPC's daily event files, for the --flares of `train` and `replay`."""
+    from contrex_daemon.cli.terminal import progress_bar
     from contrex_daemon.fetch.flares import fetch_flares
     from contrex_daemon.settings import load_settings
 
     settings, span = load_settings(config), _span(start, end)
-    with _progress("Days") as advance:
+    with progress_bar("Days") as advance:
         result = fetch_flares(settings, span, folder, int(time()), advance)
     _summarise(folder, "flare reports", *result)
 
@@ -73,6 +71,7 @@ def swan_sf(
     config: Config = None,
 ) -> None:
     """Save the five SWAN-SF archives (about 6 GB) from Harvard Dataverse, for `backtest`."""
+    from contrex_daemon.cli.terminal import progress_bar
     from contrex_daemon.fetch.swan_sf import FILE_IDS, fetch_partition
     from contrex_daemon.settings import load_settings
     from contrex_daemon.sources.transport import Transport
@@ -80,7 +79,7 @@ def swan_sf(
     settings = load_settings(config)
     transport = Transport(settings.request_seconds)
     for partition in partitions or FILE_IDS:
-        with _progress(f"Partition {partition}") as advance:
+        with progress_bar(f"Partition {partition}") as advance:
             path = fetch_partition(settings.dataverse_url, transport, partition, folder, advance)
         print(f"{path}: {path.stat().st_size / 1e6:,.0f} MB")
 
@@ -89,17 +88,6 @@ def _span(start: str, end: str | None) -> tuple[int, int]:
     from contrex_model.times import NEVER, parse_time
 
     return parse_time(start), parse_time(end) if end else NEVER
-
-
-@contextmanager
-def _progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(console=console, disable=not console.is_terminal) as progress:
-        task = progress.add_task(label, total=None)
-        yield lambda done, total: progress.update(task, completed=done, total=total)
 
 
 def _summarise(folder: Path, what: str, day_count: int, missing_days: list[int]) -> None:

@@ -52,7 +52,6 @@ def replay(
         load_models(settings.models, table.records.available_parameters(), str(sharp)),
         times,
     )
-    with progress_bar() as progress:
-        task = progress.add_task("Replaying", total=len(times))
-        hindcast.run(db, lambda cycles: progress.advance(task, cycles))
+    with progress_bar("Replaying") as on_progress:
+        hindcast.run(db, on_progress)
     print(f"Replayed {len(times):,} cycles. Next: contrex score --db {db}")

@@ -1,17 +1,11 @@
-"""`contrex train`: from records and flares, or from SWAN-SF, to a model bundle."""
-
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from contrex_daemon.cli import options
 from contrex_model.errors import UsageError
-
-if TYPE_CHECKING:
-    from contrex_model.bundle import Bundle
 
 app = typer.Typer()
 
@@ -68,6 +62,7 @@ def train(
     if swan_sf and (flares or series):
         raise UsageError("--flares and --series do not apply to SWAN-SF, which has its own labels.")
     options.require_extra("train")
+    from contrex_daemon.cli.bundle_tables import print_bundle
     from contrex_daemon.cli.terminal import progress_bar, start_logging
     from contrex_daemon.training_data import read_training_data
     from contrex_model.bundle import check_replaceable
@@ -88,9 +83,7 @@ def train(
         plain=plain,
         classes_as_reported=classes_as_reported,
     )
-    with progress_bar() as progress:
-        task = progress.add_task("Training", total=None)
-        on_progress = partial(progress.update, task)
+    with progress_bar("Training") as on_progress:
         if swan_sf:
             from contrex_model.training.from_swan_sf import train_on_swan_sf
 
@@ -101,30 +94,4 @@ def train(
 
             recipe = replace(recipe, simulated=data.simulated)
             bundle = train_on_records(data.tables, data.reports, recipe, out, on_progress)
-    _summarise(bundle, out)
-
-
-def _summarise(bundle: "Bundle", folder: Path) -> None:
-    from contrex_daemon.cli.terminal import print_table, print_warnings
-    from contrex_model.times import format_date
-
-    manifest = bundle.manifest
-    target = str(manifest.targets[bundle.headline])
-    print(
-        f"Wrote {bundle.name} to {folder}.\nTrained on {', '.join(manifest.trained_on)}, "
-        f"{format_date(manifest.trained_from)} to {format_date(manifest.trained_until)}.\n"
-        f"Requires {', '.join(manifest.required_parameters)}.\n\nOut-of-fold scores for {target}:"
-    )
-    formats = {"forecasts": ",.0f", "events": ",.0f", "tss": ".3f", "bss": ".3f"}
-    print_table(
-        ["Subject", "Basis", "Forecasts", "Events", "TSS", "BSS"],
-        (
-            [graph.kind, graph.basis]
-            + ["-" if scores[key] is None else f"{scores[key]:{to}}" for key, to in formats.items()]
-            for graph in manifest.graphs
-            for scores in [graph.validation[target]]
-        ),
-        left=2,
-    )
-    if not manifest.calibrated_for_live_use:
-        print_warnings([f"Not calibrated for live use, but on {manifest.calibrated_on} data."])
+    print_bundle(bundle, out)

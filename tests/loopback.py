@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 
 @contextmanager
-def serving(reply):
+def serving(reply, port=0):
     """`reply(request)` returns a status, headers and a body. Yields the URL of the root."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -19,7 +19,9 @@ def serving(reply):
                 self.end_headers()
                 self.wfile.write(body)
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        do_POST = do_GET
+
+    with HTTPServer(("127.0.0.1", port), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}/"
