@@ -34,7 +34,7 @@ PATHS = (
     "/patch/{harpnum}?as_of={time}",
     "/skill",
     "/skill?as_of={time}",
-    "/skill?days=0",
+    "/skill?days=0&as_of={time}",
     "/api/v1/forecast?as_of={time}",
     "/api/v1/status?as_of={time}",
     "/api/v1/disk?as_of={time}",

@@ -1,7 +1,6 @@
 """Our forecasts beside references, always on the same rows and with a paired interval."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -9,7 +8,6 @@ import numpy as np
 
 from contrex_model.arrays import Floats, Ints, time_key
 from contrex_model.outcomes import Ownership, largest_levels
-from contrex_model.records import region_numbers
 from contrex_model.scores import Interval, ratio, resampled_interval, too_few_events, tss_of
 from contrex_model.spans import Spans
 from contrex_model.subjects import DISK
@@ -99,21 +97,6 @@ def disk_rate(
     flared = largest_levels(owned, np.full(len(day), DISK), start, end) >= level
     ones = np.ones(len(day), np.int64)
     return trailing_rate(day[reported], ones[reported], (ones * flared)[reported], days, lag_days)
-
-
-def divide_among_regions(
-    forecasts: Iterable[tuple[int, str, float]],
-) -> dict[tuple[int, int], float]:
-    """From (issued_at, noaa_ars, probability) to a probability per issue time and NOAA region.
-
-    A patch's regions get equal, independent shares. The disk, which lists none, is region 0.
-    """
-    quiet: dict[tuple[int, int], float] = defaultdict(lambda: 1.0)
-    for issued_at, noaa_ars, probability in forecasts:
-        numbers = region_numbers(noaa_ars) or (DISK,)
-        for number in numbers:
-            quiet[issued_at, number] *= (1 - probability) ** (1 / len(numbers))
-    return {key: 1 - chance for key, chance in quiet.items()}
 
 
 def against_swpc(

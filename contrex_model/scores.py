@@ -11,7 +11,7 @@ from contrex_model.arrays import Bools, Floats, Ints
 
 RESAMPLES = 1000
 # Beyond this many, groups are resampled in lots, which are as independent as the groups in them.
-MOST_LOTS = 2000
+MOST_LOTS = 1000
 # Resampling a handful of flaring regions gives intervals that are too narrow to judge by.
 LEAST_FLARING_GROUPS = 5
 
@@ -150,11 +150,9 @@ def central_interval(scores: Floats) -> Interval:
     return float(low), float(high)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _resample_weights(lots: int) -> Floats:
     """[resample, lot]: how often each lot is drawn. Seeded, so that a report repeats."""
-    random = np.random.default_rng(0)
-    weights = np.empty((RESAMPLES, lots))
-    for row in weights:
-        row[:] = np.bincount(random.integers(lots, size=lots), minlength=lots)
-    return weights
+    draws = np.random.default_rng(0).integers(lots, size=(RESAMPLES, lots))
+    draws += lots * np.arange(RESAMPLES)[:, None]
+    return np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)

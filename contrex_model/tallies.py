@@ -52,7 +52,10 @@ class Tallies(Table):
         for key in keys:
             column = getattr(self, key) - getattr(self, key).min(initial=0)
             combined = combined * (column.max(initial=0) + 1) + column
-        order = np.argsort(combined)
+        # A stable sort is quick on small integers, and on rows that come nearly in order.
+        order = np.argsort(
+            combined.astype(np.min_scalar_type(combined.max(initial=0))), kind="stable"
+        )
         starts = np.flatnonzero(np.diff(combined[order], prepend=-1))
         sums = {
             name: merge.reduceat(getattr(self, name)[order], starts)

@@ -1,5 +1,6 @@
 """A connection, whose errors say what to do."""
 
+import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -8,6 +9,8 @@ from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
+
+import numpy as np
 
 from contrex_model.arrays import Table
 from contrex_model.errors import ContrexError
@@ -84,6 +87,19 @@ class Database:
         """Select a Table's fields, by name, from `source`."""
         sql = f"SELECT {_columns(kind)} FROM {source}"
         return kind.from_rows(self.rows(sql, parameters))
+
+    def load_many(self, kind: type[AnyTable], source: str, parameters: Parameters) -> AnyTable:
+        """The same in a third of the time, but without NULL, and with reals cut to 15 digits."""
+        arrays = ", ".join(f'json_group_array("{field.name}")' for field in fields(kind))
+        (texts,) = self.rows(f"SELECT {arrays} FROM {source}", parameters)
+        return kind(
+            *(
+                np.array(json.loads(text), object)
+                if dtype is object
+                else np.fromstring(text[1:-1], dtype, sep=",")
+                for text, dtype in zip(texts, kind.DTYPES, strict=True)
+            )
+        )
 
     def add(self, name: str, table: Table) -> None:
         """Insert the rows whose key is new."""

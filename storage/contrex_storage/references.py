@@ -1,12 +1,14 @@
 """What tallies are set beside: the flares that they rest on, and SWPC's forecasts."""
 
-from collections.abc import Sequence
-from typing import Any
+import numpy as np
 
+from contrex_model.arrays import Ints
 from contrex_model.outcomes import Ownership
+from contrex_model.shares import NumberedForecasts
 from contrex_model.swpc import SwpcForecasts
 from contrex_model.times import DAY, SLOT
 from contrex_storage.database import Database
+from contrex_storage.forecasts import MILLION
 from contrex_storage.selection import SELECTED, Selection
 
 
@@ -16,7 +18,7 @@ def owned_flares(db: Database, selection: Selection, margin: int) -> Ownership:
         flare_owners WHERE start >= :start - :margin AND start < :end + :margin
             AND level >= :level {"AND subject = 0" if selection.disk else ""}
     """
-    return db.load(Ownership, source, selection.parameters() | {"margin": margin})
+    return db.load_many(Ownership, source, selection.parameters() | {"margin": margin})
 
 
 def comparable_swpc_forecasts(db: Database, selection: Selection) -> SwpcForecasts:
@@ -25,29 +27,32 @@ def comparable_swpc_forecasts(db: Database, selection: Selection) -> SwpcForecas
         swpc_probabilities WHERE valid_from >= :start AND valid_from < :end + {DAY}
             AND flare_class = :flare_class AND (noaa_ar = 0) = :disk
     """
-    return db.load(SwpcForecasts, source, selection.parameters())
+    return db.load_many(SwpcForecasts, source, selection.parameters())
 
 
-def last_issue_times(db: Database, times: Sequence[int], selection: Selection) -> dict[int, int]:
-    """For each time, our last selected issue in the day up to it, if there was one."""
+def last_issue_times(db: Database, times: Ints, selection: Selection) -> Ints:
+    """For each time, our last selected issue in the day up to it, or 0 if there was none."""
     sql = f"""
-        SELECT value, (
-            SELECT issued_at FROM tally_terms
+        SELECT coalesce((
+            SELECT issued_at FROM slots
             WHERE slot BETWEEN max(value - {DAY}, :start) AND min(value, :end - 1)
-                AND issued_at <= value AND at_midnight >= :daily
+                AND issued_at <= value AND (slot % {DAY} = 0) >= :daily
             ORDER BY slot DESC LIMIT 1
-        ) FROM json_each(:times)
+        ), 0) FROM json_each(:times) ORDER BY key
     """
-    rows = db.rows(sql, selection.parameters() | {"times": str(list(times))})
-    return {time: issued_at for time, issued_at in rows if issued_at is not None}
+    distinct, index = np.unique(times, return_inverse=True)
+    rows = db.rows(sql, selection.parameters() | {"times": str(distinct.tolist())})
+    return np.array(rows, np.int64).take(index)
 
 
-def numbered_forecasts(db: Database, times: Sequence[int], selection: Selection) -> Sequence[Any]:
-    """(issued_at, noaa_ars, probability) of the disk or of numbered regions at those times."""
-    sql = f"""
-        SELECT issued_at, noaa_ars, probability / 1e6
+def numbered_forecasts(db: Database, issued_at: Ints, selection: Selection) -> NumberedForecasts:
+    """Ours of the disk, or of numbered regions, at those issue times."""
+    source = f"""(
+        SELECT issued_at, noaa_ars, probability
         FROM json_each(:times) CROSS JOIN tally_terms ON slot = value / {SLOT} * {SLOT}
         WHERE {"subject = 0" if selection.disk else "noaa_ars <> ''"}
             AND flare_class = :flare_class AND {SELECTED}
-    """
-    return db.rows(sql, selection.parameters() | {"times": str(list(times))})
+    )"""
+    times = {"times": str(np.unique(issued_at).tolist())}
+    ours = db.load_many(NumberedForecasts, source, selection.parameters() | times)
+    return ours.replace(probability=ours.probability / MILLION)

@@ -60,9 +60,14 @@ def load_tallies(db: Database, selection: Selection) -> Tallies:
     )
     packs.append((np.array(recent, PACKED_ROW).tobytes(),))
     rows = np.frombuffer(b"".join(pack for (pack,) in packs), PACKED_ROW)
-    *integers, probability, squared_error = (rows[name].astype(np.int64) for name in _NAMES)
-    columns: list[Any] = [*integers, probability / MILLION, squared_error / MILLION**2]
-    return Tallies(*columns)
+    # Widening the one-byte keys too would take as long as all the rest.
+    columns: dict[str, Any] = {
+        name: rows[name].astype(np.int8 if rows[name].itemsize == 1 else np.int64)
+        for name in _NAMES
+    }
+    columns["probability_sum"] = columns["probability_sum"] / MILLION
+    columns["squared_error_sum"] = columns["squared_error_sum"] / MILLION**2
+    return Tallies(**columns)
 
 
 def running_counts(db: Database, model: str, flare_class: str, horizon_hours: int) -> Contingency:

@@ -3,6 +3,7 @@ import pytest
 
 from contrex_model import comparisons, scores, verification
 from contrex_model.outcomes import Ownership
+from contrex_model.shares import NumberedForecasts
 from contrex_model.spans import Spans
 from contrex_model.swpc import SwpcForecasts
 from contrex_model.tallies import BIN_EDGES, Tallies
@@ -125,8 +126,9 @@ def test_trailing_rate_uses_only_the_120_days_that_had_ended():
 
 
 def test_patch_is_divided_so_that_its_regions_add_up_to_it():
-    shares = comparisons.divide_among_regions([(0, "11,12", 0.75), (0, "12", 0.5)])
-    assert shares == pytest.approx({(0, 11): 0.5, (0, 12): 0.75})
+    patches = NumberedForecasts.from_rows([(0, "11,12", 0.75), (0, "12", 0.5), (1, "", 0.9)])
+    shares = patches.of_regions(np.array([11, 12, 11, 0]), np.array([0, 0, 1, 1]))
+    np.testing.assert_allclose(shares, [0.5, 0.75, np.nan, 0.9])
 
 
 def test_swpc_and_we_are_each_verified_on_our_own_period():

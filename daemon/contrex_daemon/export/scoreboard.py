@@ -3,8 +3,10 @@
 from typing import BinaryIO
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
+import numpy as np
+
 from contrex_daemon.reports.outlook import Outlook
-from contrex_model.comparisons import divide_among_regions
+from contrex_model.shares import NumberedForecasts
 from contrex_model.times import DAY, format_iso, parse_time
 
 _FLUX_BINS = {"C24": "C+", "M24": "M+", "X24": "X"}
@@ -28,21 +30,22 @@ def write_scoreboard(outlook: Outlook, out: BinaryIO) -> None:
         _add_entry(disk, target, outlook.disk.probabilities[target])
 
     numbered = [region for region in outlook.regions if region.noaa_ars]
+    positions = {number: region.position for region in numbered for number in region.noaa_ars}
+    numbers = np.array(sorted(positions), np.int64)
     shares = {
-        target: divide_among_regions(
-            (issued_at, region.name, region.probabilities[target]) for region in numbered
-        )
+        target: NumberedForecasts.from_rows(
+            [(issued_at, region.name, region.probabilities[target]) for region in numbered]
+        ).of_regions(numbers, np.full(len(numbers), issued_at))
         for target in targets
     }
-    positions = {number: region.position for region in numbered for number in region.noaa_ars}
-    for number, position in sorted(positions.items()):
+    for index, number in enumerate(numbers.tolist()):
         group = _add_group(forecast, "Region")
         source = SubElement(group, "sourceregion")
         SubElement(source, "id", scheme="NOAA_AR_numbering_scheme").text = str(number % 10_000)
-        if position:
-            SubElement(source, "location", time=_iso(issued_at)).text = position
+        if positions[number]:
+            SubElement(source, "location", time=_iso(issued_at)).text = positions[number]
         for target in targets:
-            _add_entry(group, target, shares[target][issued_at, number])
+            _add_entry(group, target, shares[target][index])
     indent(message)
     ElementTree(message).write(out, encoding="utf-8", xml_declaration=True)
 

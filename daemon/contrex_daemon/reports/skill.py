@@ -85,7 +85,7 @@ def _report(db: Database, selection: Selection) -> tuple[SkillReport, Tallies]:
     kinds = tallies.summed_by(
         "model_id", "in_sample", "basis", "numbered", "zone", "bin", "predicted"
     )
-    daily = tallies.summed_by("subject", "day", "persistence", "predicted")
+    daily = tallies.summed_by("day", "subject", "persistence", "predicted")
     first_day = last_day = None
     distinct = unowned = 0
     found = []
@@ -131,7 +131,7 @@ def _comparisons(
         rate = _region_rate(db, selection, ours)
     found = [comparisons.against_persistence(ours), comparisons.against_rate(ours, rate)]
     others = load_tallies(db, replace(selection, others=True))
-    others = others.summed_by("model_id", "subject", "day", "predicted")
+    others = others.summed_by("day", "subject", "model_id", "predicted")
     for model_id, name in model_names(db).items():
         if len(shadow := others[others.model_id == model_id]):
             found += comparisons.against_shadow(name, ours, shadow)
@@ -154,13 +154,6 @@ def _against_swpc(
     theirs = references.comparable_swpc_forecasts(db, selection)
     if not len(theirs):
         return []
-    issues = references.last_issue_times(db, np.unique(theirs.issued_at).tolist(), selection)
-    forecasts = references.numbered_forecasts(db, sorted(set(issues.values())), selection)
-    by_region = comparisons.divide_among_regions(forecasts)
-    times = [issues.get(time, 0) for time in theirs.issued_at.tolist()]
-    ours = [by_region.get(key, np.nan) for key in zip(times, theirs.noaa_ar.tolist(), strict=True)]
-    return [
-        comparisons.against_swpc(
-            theirs, np.array(times), np.array(ours), owned, coverage, selection.level
-        )
-    ]
+    times = references.last_issue_times(db, theirs.issued_at, selection)
+    ours = references.numbered_forecasts(db, times, selection).of_regions(theirs.noaa_ar, times)
+    return [comparisons.against_swpc(theirs, times, ours, owned, coverage, selection.level)]

@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,8 +40,10 @@ def serve(db: Path, listener: socket.socket) -> None:
 
     from contrex_daemon.web.app import create_app
 
+    app = create_app(db, listener.getsockname()[0])
+    threading.Thread(target=app.state.skill.keep_fresh, args=[db], daemon=True).start()
     config = uvicorn.Config(
-        create_app(db, listener.getsockname()[0]),
+        app,
         log_config=None,
         access_log=False,
         server_header=False,

@@ -1,4 +1,6 @@
 import shutil
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import schemathesis
@@ -6,7 +8,10 @@ from hypothesis import HealthCheck, Phase, given, settings
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
+from contrex_daemon.web import skill_cache
+from contrex_daemon.web.queries import SkillQuery
 from contrex_model.times import HOUR, MINUTE
+from contrex_storage.opening import open_reader
 from tests.daemon.web.story import at, edit, edited_copy
 from tests.support import T0, query
 
@@ -123,6 +128,22 @@ def test_skill_agrees_with_the_forecasts_and_outcomes(site, story_db):
     assert site.json("/api/v1/skill", days=2)["first_day"] == at(48)[:10]
 
 
+def test_swpc_is_compared_with_our_last_forecast_before_its_own(site, story_db, tmp_path):
+    issued = T0 + 46 * HOUR + 30 * MINUTE
+    rows = ", ".join(
+        f"({T0 + 48 * HOUR}, {region}, '{name}', {issued}, {issued}, 0.25)"
+        for region, name in ((13664, "M"), (13999, "M"), (13664, "X"), (0, "M"))
+    )
+    site.show(edited_copy(story_db, tmp_path, f"INSERT INTO swpc_probabilities VALUES {rows}"))
+    sql = """SELECT probability FROM region_forecasts
+        WHERE issued_at = ? AND harpnum = 2 AND flare_class = 'M' AND horizon_hours = 24"""
+    ((of_both_regions,),) = query(story_db, sql, at(46))
+    swpc = site.json("/api/v1/skill")["comparisons"][-1]
+    assert (swpc["reference"], swpc["forecasts"], swpc["unmatched"]) == ("SWPC", 1, 1)
+    # 13664 flared, and its share of the patch's chance of staying quiet is the square root.
+    assert (swpc["ours"], swpc["theirs"]) == pytest.approx((1 - of_both_regions, 0.75**2))
+
+
 def test_skill_as_of_a_time_leaves_out_periods_that_had_not_ended(site):
     assert site.json("/api/v1/skill", as_of=at(48))["last_day"] == at(0)[:10]
     early = site.json("/api/v1/skill", as_of=at(47))
@@ -135,6 +156,20 @@ def test_skill_is_computed_again_after_a_cycle(site, story_db, tmp_path):
     later = T0 + 73 * HOUR
     edit(copy, f"DELETE FROM outcomes; INSERT INTO slots VALUES ({later}, {later})")
     assert not site.json("/api/v1/skill", days=0)["forecasts"]
+
+
+def test_skill_that_was_asked_for_is_ready_before_its_next_reader(story_db, tmp_path, monkeypatch):
+    path, cache, computed = Path(shutil.copy(story_db, tmp_path)), skill_cache.SkillCache(), []
+    monkeypatch.setattr(skill_cache, "load_running_skill", lambda *_: computed.append(1) or "ready")
+    monkeypatch.setattr(skill_cache, "time", Mock(sleep=Mock(side_effect=[None, SystemExit])))
+    with open_reader(path) as db:
+        cache.load(db, SkillQuery())
+    edit(path, f"INSERT INTO slots VALUES ({T0 + 73 * HOUR}, {T0 + 73 * HOUR})")
+    with pytest.raises(SystemExit):
+        cache.keep_fresh(path)
+    assert len(computed) == 2
+    with open_reader(path) as db:
+        assert (cache.load(db, SkillQuery()), len(computed)) == ("ready", 2)
 
 
 @pytest.mark.parametrize(

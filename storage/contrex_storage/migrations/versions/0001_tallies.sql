@@ -42,7 +42,8 @@ CREATE TABLE packed_tallies (
     packed BLOB NOT NULL
 );
 
-CREATE INDEX packed_tallies_by_target ON packed_tallies (is_disk, level, horizon_hours, day);
+CREATE INDEX packed_tallies_by_target
+ON packed_tallies (is_disk, level, horizon_hours, day, model_id, is_primary);
 
 CREATE TABLE daily_counts (
     is_disk INTEGER NOT NULL,
