@@ -29,12 +29,12 @@ models: .venv-dev/installed
 		--name contrex-paper --out contrex_model/pretrained/contrex-paper --parameters \
 		TOTUSJH,TOTPOT,TOTUSJZ,ABSNJZH,SAVNCPP,USFLUX,MEANPOT,MEANSHR,SHRGT45,MEANGAM,MEANGBT,MEANGBZ,MEANGBH,MEANJZH,MEANJZD,R_VALUE
 
-benchmark: build/large/ten.db
+benchmark: build/large/tenth.db
 	$(DEV)/python benchmarks/speed.py $(DATA)/sharp/nrt $(DATA)/flares.csv build/large
 	$(DEV)/python benchmarks/readers.py latency build/large/ten.db
 	$(DEV)/python benchmarks/readers.py crowd
 
-build/large/ten.db: | .venv-dev/installed
+build/large/tenth.db: | .venv-dev/installed
 	$(DEV)/python benchmarks/large_database.py $(DATA)/sharp/nrt $(DATA)/flares.csv $(@D)
 
 lint: .venv-dev/installed

@@ -1,7 +1,5 @@
-"""The cycle's time and the daemon's memory, on simulated patches. speed.py calls this."""
+"""The cycle's time, on simulated patches."""
 
-import multiprocessing
-import re
 import statistics
 import time
 from collections.abc import Iterator
@@ -10,12 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from contrex_daemon.cycle import run_cycle
-from contrex_daemon.forecaster import open_forecaster
-from contrex_daemon.settings import Settings
-from contrex_daemon.simulator import SimulatedServices, SimulatedSun
+from contrex_daemon.simulator import SimulatedSun
 from contrex_daemon.sources.base import Delivery, Holdings
 from contrex_model.bundle import SHIPPED_PRIMARY, Bundle, Graph
-from contrex_model.flares import FlareReport
+from contrex_model.flares import NO_REGION, FlareReport
 from contrex_model.records import RECORD_DELAY, RecordBatch, Records, Series
 from contrex_model.times import DAY, HOUR, SLOT, parse_time
 from contrex_storage.database import DatabaseKind
@@ -47,7 +43,8 @@ class BusySun:
             ]
         )
         flares = flares.replace(
-            noaa_ar=20_000 + flares.noaa_ar % REGIONS, harpnum=np.zeros_like(flares.harpnum)
+            noaa_ar=(20_000 + flares.noaa_ar % REGIONS) * (flares.noaa_ar != NO_REGION),
+            harpnum=np.zeros_like(flares.harpnum),
         )
         report = FlareReport(self.name, now - 7 * DAY, now - 2 * HOUR, flares)
         self.deliveries: list[Delivery] = [RecordBatch(records), report]
@@ -81,25 +78,3 @@ def time_cycles(label: str, path: Path) -> None:
     assert len(cycle.issue.facts) == REGIONS + 1
     took, floor = (statistics.median(times[-DAY // SLOT :]) for times in (cycles, floors))
     print(f"Cycle on {label}: {1000 * took:.1f} ms, {took / floor:.1f} times the floor")
-
-
-def _daemon(path: Path, urls: dict[str, str], clock: "multiprocessing.Value") -> None:
-    settings, megabytes = Settings(db=path, **urls), []
-    with open_forecaster(settings, lambda: clock.value, DatabaseKind.SIMULATED) as forecaster:
-        for _ in range(4):
-            for _ in range(15):
-                clock.value += SLOT
-                forecaster.cycle()
-            resident = re.search(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())
-            megabytes.append(int(resident[1]) // 1000)
-    print(f"The daemon, with default settings, every 15 cycles: {megabytes} MB")
-
-
-def time_daemon(path: Path) -> None:
-    """In a process of its own, apart from the simulated services."""
-    processes = multiprocessing.get_context("spawn")
-    clock = processes.Value("q", START)
-    with SimulatedServices(lambda: clock.value) as services:
-        daemon = processes.Process(target=_daemon, args=(path, services.urls, clock))
-        daemon.start()
-        daemon.join()

@@ -9,12 +9,12 @@ databases are kept in WORK, and used again if they are there.
 import argparse
 import json
 import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from timing import CONTREX
 
 from contrex_model.bundle import Bundle
 from contrex_model.datasets.flare_lists import read_flares
@@ -29,7 +29,7 @@ SUBJECTS = {"Regions": ["--fresh"], "Disk at 00 UTC": ["--disk", "--daily"]}
 
 
 def contrex(*arguments):
-    command = [sys.executable, "-m", "contrex_daemon", *map(str, arguments)]
+    command = [*CONTREX, *map(str, arguments)]
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 

@@ -3,7 +3,9 @@
     python benchmarks/large_database.py SHARP FLARES OUT
 
 OUT/three.db is a 12-minute replay of the whole live archive. OUT/ten.db adds copies of it, shifted
-back in time. The columns that the archive lacks, and SWPC's forecasts, are simulated noise, so that
+back in time, and OUT/tenth.db keeps its last days, with a tenth as many forecasts as that.
+
+The columns that the archive lacks, and SWPC's forecasts, are simulated noise, so that
 the files weigh what live ones do. They are for timing, and their scores mean nothing.
 """
 
@@ -11,7 +13,8 @@ import argparse
 import shutil
 import sqlite3
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -21,13 +24,14 @@ from contrex_model.bundle import SHIPPED_PRIMARY, Bundle
 from contrex_model.datasets.flare_lists import read_flares
 from contrex_model.datasets.sharp_tables import SharpTable, read_sharp
 from contrex_model.datasets.swpc_feeds import ISSUE_HOUR
+from contrex_model.files import whole_file
 from contrex_model.flares import FORECAST_CLASSES
 from contrex_model.labels import Labels
 from contrex_model.records import Records
 from contrex_model.swpc import SwpcForecasts
 from contrex_model.times import DAY, NEVER, SLOT
 from contrex_storage.database import DatabaseKind
-from contrex_storage.opening import open_writer
+from contrex_storage.opening import open_reader, open_writer
 from contrex_storage.tallies import PACKED_ROW, pack_old_tallies
 
 TIME_COLUMNS = {
@@ -110,19 +114,28 @@ def shifted_pack(pack: bytes, days: int, copy: int) -> bytes:
     return rows.tobytes()
 
 
-def extend_to_ten_years(three: Path, ten: Path) -> None:
-    shutil.copyfile(three, ten)
-    with closing(sqlite3.connect(ten)) as db:
+@contextmanager
+def edited_copy(source: Path, destination: Path) -> Iterator[sqlite3.Connection]:
+    """The tallies are edited along with the outcomes, so the triggers must not follow them."""
+    with (
+        whole_file(destination) as partial,
+        closing(sqlite3.connect(shutil.copyfile(source, partial))) as db,
+    ):
         db.executescript("PRAGMA synchronous = OFF; PRAGMA cache_size = -1000000")
+        sql = "SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'outcomes'"
+        triggers = dict(db.execute(sql))
+        db.executescript("".join(f"DROP TRIGGER {name};" for name in triggers))
+        yield db
+        db.execute("UPDATE coverage SET start = (SELECT min(slot) FROM slots)")
+        db.executescript(";".join(triggers.values()))
+
+
+def extend_to_ten_years(three: Path, ten: Path) -> None:
+    with edited_copy(three, ten) as db:
         db.create_function("shifted_pack", 3, shifted_pack)
         db.execute("ATTACH ? AS three", (str(three),))
         first, last = db.execute("SELECT min(slot), max(slot) FROM three.slots").fetchone()
         span_days = (last - first) // DAY + 1
-        # The tallies are copied too, so the trigger must not add them again.
-        (trigger,) = db.execute(
-            "SELECT sql FROM sqlite_master WHERE name = 'tally_new_outcome'"
-        ).fetchone()
-        db.execute("DROP TRIGGER tally_new_outcome")
         for copy in range(1, 3653 // span_days + 1):
             days = copy * span_days
             oldest = max(first, (last // DAY - 3652 + days) * DAY)
@@ -134,9 +147,16 @@ def extend_to_ten_years(three: Path, ten: Path) -> None:
                     f"WHERE {time_column} BETWEEN {oldest} AND {last}"
                 )
             db.commit()
-        db.execute("UPDATE coverage SET start = (SELECT min(slot) FROM slots)")
-        db.execute(trigger)
-        db.commit()
+
+
+def cut_to_a_tenth(three: Path, ten: Path, tenth: Path) -> None:
+    with open_reader(ten) as db:
+        kept = db.value("SELECT count(*) FROM forecasts") // 10
+        first = db.value("SELECT slot FROM forecasts ORDER BY slot DESC LIMIT 1 OFFSET ?", (kept,))
+    with edited_copy(three, tenth) as db:
+        for table, time_column in SHIFTED_TABLES.items():
+            db.execute(f"DELETE FROM {table} WHERE {time_column} < {first // DAY * DAY}")
+        db.executescript("VACUUM")
 
 
 def main() -> None:
@@ -145,9 +165,10 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
-    replay_archive(options.sharp, options.flares, options.out / "three.db")
-    extend_to_ten_years(options.out / "three.db", options.out / "ten.partial")
-    (options.out / "ten.partial").replace(options.out / "ten.db")
+    three, ten, tenth = (options.out / f"{name}.db" for name in ("three", "ten", "tenth"))
+    replay_archive(options.sharp, options.flares, three)
+    extend_to_ten_years(three, ten)
+    cut_to_a_tenth(three, ten, tenth)
 
 
 if __name__ == "__main__":

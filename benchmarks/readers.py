@@ -20,9 +20,11 @@ from contextlib import ExitStack
 from itertools import cycle
 from multiprocessing import get_context
 from pathlib import Path
+from urllib.parse import urlencode
 
 import httpx
 import numpy as np
+from timing import CONTREX
 
 from contrex_daemon.web.server import serving
 from contrex_model.times import DAY, HOUR, SLOT, format_time, parse_time
@@ -34,6 +36,8 @@ PATHS = (
     "/patch/{harpnum}?as_of={time}",
     "/skill",
     "/skill?as_of={time}",
+    "/skill?{choices}&as_of={time}",
+    "/skill?days=0",
     "/skill?days=0&as_of={time}",
     "/api/v1/forecast?as_of={time}",
     "/api/v1/status?as_of={time}",
@@ -41,6 +45,7 @@ PATHS = (
     "/api/v1/regions/{noaa_ar}?as_of={time}",
     "/api/v1/patches/{harpnum}?as_of={time}",
     "/api/v1/skill",
+    "/api/v1/skill?{choices}&as_of={time}",
     "/api/v1/forecasts?since={time}&limit=1000",
     "/api/v1/forecasts?noaa_ar={noaa_ar}&limit=1000",
     "/api/v1/flares?since={time}&limit=1000",
@@ -48,6 +53,12 @@ PATHS = (
     "/healthz",
     "/metrics",
 )
+SKILL_CHOICES = {
+    "subject": ("regions", "disk"),
+    "flare_class": "CMX",
+    "horizon": (24, 48, 72),
+    "days": (30, 90, 365, 0),
+}
 
 
 def connect(url):
@@ -62,8 +73,14 @@ def sample_moments(client, count):
     while len(moments) < count:
         when = format_time(dice.randint(parse_time(first), parse_time(last)))
         regions = client.get(f"/api/v1/forecast?as_of={when}").json()["regions"]
+        choices = urlencode({name: dice.choice(among) for name, among in SKILL_CHOICES.items()})
         moments += [
-            {"time": when, "noaa_ar": region["noaa_ars"][0], "harpnum": region["harpnum"]}
+            {
+                "time": when,
+                "choices": choices,
+                "noaa_ar": region["noaa_ars"][0],
+                "harpnum": region["harpnum"],
+            }
             for region in regions
             if region["noaa_ars"] and region["harpnum"]
         ][:1]
@@ -87,7 +104,7 @@ def processor_ms(pid):
 
 
 def latency(options):
-    command = [sys.executable, "-m", "contrex_daemon", "serve", "--db", options.db, "--port", "0"]
+    command = [*CONTREX, "serve", "--db", options.db, "--port", "0"]
     problems = []
     with ExitStack() as stack:
         server = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
@@ -175,7 +192,7 @@ def main():
     commands = parser.add_subparsers(required=True)
     one = commands.add_parser("latency")
     one.add_argument("db", type=Path)
-    one.add_argument("--requests", type=int, default=40)
+    one.add_argument("--requests", type=int, default=100)
     one.set_defaults(run=latency)
     many = commands.add_parser("crowd")
     many.add_argument("--readers", type=int, default=20)

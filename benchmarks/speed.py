@@ -11,7 +11,6 @@ import os
 import re
 import shutil
 import sqlite3
-import statistics
 import subprocess
 import sys
 import time
@@ -20,15 +19,19 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cycle_speed import time_cycles, time_daemon
+from cycle_speed import time_cycles
+from daemon_memory import measure_daemon
+from tenfold import time_tenfold
+from timing import command, median, seconds
 
 from contrex_daemon.reports.outlook import load_outlook
 from contrex_daemon.reports.skill import load_skill
 from contrex_model.bundle import SHIPPED_PRIMARY
+from contrex_model.times import parse_days
+from contrex_storage.exports import open_export
 from contrex_storage.opening import open_reader
 from contrex_storage.selection import Selection
 
-CONTREX = [sys.executable, "-m", "contrex_daemon"]
 MANUAL = Path(__file__).parents[1] / "docs" / "database.md"
 COMMANDS = [
     "--help",
@@ -38,34 +41,6 @@ COMMANDS = [
     "score --since 2024-05-10 --until 2024-05-10",
     "export forecasts --since 2024-05-10 --until 2024-05-10",
 ]
-
-
-def seconds(work: Callable[[], object], repeats: int) -> list[float]:
-    times = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
-    return sorted(times)
-
-
-def median(work: Callable[[], object], repeats: int = 3) -> float:
-    return statistics.median(seconds(work, repeats))
-
-
-def command(*arguments: object) -> tuple[float, float]:
-    """Its seconds and its peak memory in MB."""
-    began = time.perf_counter()
-    child = subprocess.Popen([*CONTREX, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    peak = 0
-    # The kernel's own figure would include this process's memory at the fork.
-    while child.poll() is None:
-        found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text())
-        peak = int(found[1]) if found else peak
-        time.sleep(0.01)
-    if child.returncode:
-        raise SystemExit(f"contrex {arguments} failed")
-    return time.perf_counter() - began, peak / 1000
 
 
 def in_python(path: Path, report: Callable[..., object], *arguments: object) -> None:
@@ -90,12 +65,17 @@ def time_readers(path: Path) -> dict[str, float]:
     return times
 
 
-def time_growth(label: str, small: list[object], large: list[object]) -> None:
-    (few, few_mb), (many, many_mb) = command(*small), command(*large)
-    print(
-        f"{label}: {few:.1f} s and {few_mb:.0f} MB; for ten times the input {many:.1f} s "
-        f"({many / few:.1f} times) and {many_mb:.0f} MB"
+def time_export(path: Path, out: Path) -> None:
+    """The floor is Python's sqlite3 handing over the same rows."""
+    first, last = "2024-03-01", "2024-04-29"
+    took, _ = command(
+        "export", "forecasts", "--db", path, "--since", first, "--until", last, "--out", out
     )
+    began = time.perf_counter()
+    with open_reader(path) as db:
+        rows = sum(map(len, open_export(db, "forecasts", *parse_days(first, last)).batches))
+    floor = time.perf_counter() - began
+    print(f"Export: {rows / took:,.0f} rows a second, in {took / floor:.1f} times the floor")
 
 
 def main() -> None:
@@ -113,26 +93,15 @@ def main() -> None:
         replay = ["replay", options.sharp, "--flares", options.flares, "--model", SHIPPED_PRIMARY]
         took, _ = command(*replay, "--start", "2024-05-01", "--end", "2024-05-15", "--db", may)
         print(f"Replay of 1 to 14 May 2024: {took:.1f} s, {1680 / took:.0f} cycles a second")
-        time_growth(
-            "Replay of 3 days",
-            [*replay, "--start", "2023-08-01", "--end", "2023-08-04", "--db", folder / "3.db"],
-            [*replay, "--start", "2023-08-01", "--end", "2023-08-31", "--db", folder / "30.db"],
-        )
-        for ending in ("csv", "parquet", "json"):
-            export = ["export", "forecasts", "--db", ten, "--since", "2024-03-01", "--until"]
-            time_growth(
-                f"Export of 6 days as {ending}",
-                [*export, "2024-03-06", "--out", folder / f"6.{ending}"],
-                [*export, "2024-04-29", "--out", folder / f"60.{ending}"],
-            )
         time_cycles("a new database", folder / "new.db")
         time_cycles("ten years", shutil.copyfile(ten, folder / "ten.db"))
-        time_daemon(folder / "daemon.db")
+        measure_daemon(folder / "daemon.db")
+        time_export(ten, folder / "export.parquet")
         small, large = time_readers(may), time_readers(ten)
-    print(f"\n{'milliseconds':64}{'two weeks':>10}{'ten years':>10}")
-    for label, took in small.items():
-        print(f"{label:64}{1000 * took:10.1f}{1000 * large[label]:10.1f}")
-
+        print(f"\n{'milliseconds':64}{'two weeks':>10}{'ten years':>10}")
+        for label, took in small.items():
+            print(f"{label:64}{1000 * took:10.1f}{1000 * large[label]:10.1f}")
+        time_tenfold(replay, options.folder, folder)
     with open_reader(options.folder / "three.db") as db:
         count = "SELECT count(*) FROM forecasts WHERE slot >= ?"
         last_year = db.value("SELECT max(slot) FROM slots") - 365 * 86400

@@ -13,7 +13,6 @@ from contrex_daemon.alerts.queueing import queue_alerts
 from contrex_daemon.alerts.rules import Rule
 from contrex_daemon.sources import jsoc, swpc_archive
 from contrex_model.times import DAY, HOUR
-from contrex_storage.backup import back_up
 from contrex_storage.database import DatabaseKind
 from tests.support import open_station, public_views, query, score_counts
 
@@ -33,7 +32,7 @@ def freeze(folder):
             db.execute(f"DELETE FROM records WHERE t_rec % {3 * HOUR}")  # likewise
             queue_alerts(station.cycle().time, [ALWAYS], 1, db)
             db.execute("UPDATE site SET kind = ?", (DatabaseKind.SIMULATED,))
-        back_up(path, copy)
+            db.execute("VACUUM INTO ?", (str(copy),))
         queries = [f"SELECT {', '.join(c)} FROM {view}" for view, c in public_views(copy).items()]
         views = {sql: query(copy, sql) for sql in queries}
         assert all(views.values())

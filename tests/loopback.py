@@ -1,5 +1,6 @@
 """A server on loopback whose replies a test writes."""
 
+import re
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -27,3 +28,24 @@ def serving(reply, port=0):
             yield f"http://127.0.0.1:{server.server_port}/"
         finally:
             server.shutdown()
+
+
+class Dataverse:
+    """Redirects to its storage, which serves ranges."""
+
+    def __init__(self, archive):
+        self.archive, self.ranges_left, self.honours_ranges, self.sent = archive, 1000, True, 0
+
+    def __call__(self, request):
+        if match := re.search(r"persistentId=doi:10.7910/DVN/EBCFKM/(\w+)$", request.path):
+            return 303, {"Location": f"/storage/{match[1]}"}, b""
+        if not self.honours_ranges:
+            return 200, {}, self.archive[:100]
+        if not self.ranges_left:
+            return 403, {}, b""
+        first, last = map(int, re.findall(r"\d+", request.headers["Range"]))
+        body = self.archive[first : last + 1]
+        self.ranges_left -= 1
+        self.sent += len(body)
+        extent = f"bytes {first}-{first + len(body) - 1}/{len(self.archive)}"
+        return 206, {"Content-Range": extent}, body

@@ -11,13 +11,17 @@ from contrex_storage.opening import require_file
 def back_up(source: Path, destination: Path) -> None:
     """Write one consistent snapshot. The destination appears only once it is whole and checked."""
     require_file(source)
-    with new_file(destination) as partial:
-        with closing(Database(source, writable=False)) as db:
-            db.revision()
-            db.execute("VACUUM INTO ?", (str(partial.resolve()),))
-        with closing(Database(partial, writable=False)) as copy:
-            if problems := integrity_problems(copy):
-                raise StorageError(f"The copy of {source} is damaged: {problems[0]}")
+    with (
+        closing(Database(source, writable=False)) as db,
+        new_file(destination) as partial,
+        closing(Database(partial, writable=True)) as copy,
+    ):
+        db.revision()
+        db.copy_into(copy)
+        # One file, which opens even from a folder that cannot be written to.
+        copy.value("PRAGMA journal_mode = DELETE")
+        if problems := integrity_problems(copy):
+            raise StorageError(f"The copy of {source} is damaged: {problems[0]}")
 
 
 def integrity_problems(db: Database) -> list[str]:

@@ -140,6 +140,10 @@ class Database:
             )
         return None
 
+    def copy_into(self, other: "Database") -> None:
+        with other._explained:
+            self.connection.backup(other.connection)
+
     def close(self) -> None:
         self.connection.close()
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -28,7 +28,7 @@ def save_report(db: Database, report: FlareReport, now: int) -> list[int]:
             added.append((*reported, report.source))
     withdrawn = [(now, flare_id) for ids in stored.values() for flare_id in ids]
     if added or withdrawn:
-        db.remembered.clear()
+        db.remembered.pop("recent flares", None)
     db.execute_many("UPDATE flare_reports SET superseded_at = ? WHERE id = ?", withdrawn)
     db.execute_many(f"INSERT INTO flare_reports ({_COLUMNS}, source) VALUES (?{', ?' * 10})", added)
 
@@ -49,11 +49,11 @@ def load_flares(db: Database, start: int, end: int = NEVER, as_of: int = NEVER) 
 
 def recent_flares(db: Database, start: int) -> Flares:
     """At least the flares from `start` on. Most cycles bring no flare, and need not read again."""
-    key = f"flares from day {start // DAY}"
-    if key not in db.remembered:
-        db.remembered = {key: load_flares(db, start // DAY * DAY)}
-    flares: Flares = db.remembered[key]
-    return flares
+    day, flares = db.remembered.get("recent flares", (None, None))
+    if day != start // DAY:
+        flares = load_flares(db, start // DAY * DAY)
+        db.remembered["recent flares"] = start // DAY, flares
+    return cast(Flares, flares)
 
 
 def load_flares_and_ids(

@@ -1,6 +1,5 @@
 import gzip
 import random
-import re
 
 import numpy as np
 import pytest
@@ -16,7 +15,7 @@ from contrex_model.flares import Flares
 from contrex_model.records import Series
 from contrex_model.spans import Spans
 from contrex_model.times import DAY, parse_time
-from tests.loopback import serving
+from tests.loopback import Dataverse, serving
 
 NOW = parse_time("2025-03-10T12:00")
 SPAN = ("--start", "2024-12-30", "--end", "2025-01-02")
@@ -107,31 +106,10 @@ def test_a_day_that_the_archive_lacks_is_named_and_stays_uncovered(services, tmp
     assert read_flares(tmp_path)[-1].end == parse_time("2025-01-01")
 
 
-class Dataverse:
-    """Redirects to its storage, which serves ranges."""
-
-    def __init__(self):
-        self.archive, self.ranges_left, self.honours_ranges, self.sent = ARCHIVE, 1000, True, 0
-
-    def __call__(self, request):
-        if match := re.search(r"persistentId=doi:10.7910/DVN/EBCFKM/(\w+)$", request.path):
-            return 303, {"Location": f"/storage/{match[1]}"}, b""
-        if not self.honours_ranges:
-            return 200, {}, self.archive[:100]
-        if not self.ranges_left:
-            return 403, {}, b""
-        first, last = map(int, re.findall(r"\d+", request.headers["Range"]))
-        body = self.archive[first : last + 1]
-        self.ranges_left -= 1
-        self.sent += len(body)
-        extent = f"bytes {first}-{first + len(body) - 1}/{len(self.archive)}"
-        return 206, {"Content-Range": extent}, body
-
-
 @pytest.fixture
 def dataverse(monkeypatch):
     monkeypatch.setattr(swan_sf, "RANGE_BYTES", 2000)
-    with serving(dataverse := Dataverse()) as url:
+    with serving(dataverse := Dataverse(ARCHIVE)) as url:
         monkeypatch.setenv("CONTREX_DATAVERSE_URL", url)
         yield dataverse
 

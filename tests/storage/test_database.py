@@ -114,6 +114,7 @@ def test_backup_during_a_write_holds_what_was_committed(path, tmp_path):
             db.execute("INSERT INTO slots VALUES (2160, 2160)")
             back_up(path, tmp_path / "copy.db")
     assert rows(tmp_path / "copy.db") == [(720, 720), (1440, 1440)]
+    assert [file.name for file in tmp_path.glob("copy*")] == ["copy.db"]
     with pytest.raises(UsageError, match="exists already"):
         back_up(path, tmp_path / "copy.db")
 

@@ -2,19 +2,18 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import assert_never
 
 import numpy as np
 
+from contrex_daemon.cycle.placing import forget_places, with_flares_placed
 from contrex_daemon.sources.base import Clock, Delivery, Source, SourceError, service_of
 from contrex_model.flares import FlareReport
 from contrex_model.jumps import flag_jumps
 from contrex_model.labels import LABEL_REACH, Labels
-from contrex_model.positions import PLACING_REACH, Sightings, place_flares, unplaced
 from contrex_model.records import RecordBatch, Records
 from contrex_model.revisions import merge_revisions
-from contrex_model.spans import Spans
 from contrex_model.subjects import RETIRE_AFTER
 from contrex_model.swpc import ListedRegions, PromptFlares, SwpcForecasts
 from contrex_model.times import DAY, MINUTE, NEVER, format_time
@@ -75,7 +74,7 @@ def _store(delivery: Delivery, now: int, db: Database, intake: Intake) -> None:
             if delivery.covers:
                 add_coverage(db, "records", *delivery.covers)
         case FlareReport():
-            changed = flares.save_report(db, _placed(delivery, db), now)
+            changed = flares.save_report(db, with_flares_placed(delivery, db), now)
             intake.flares += len(set(changed))
             intake.changed_since = min([intake.changed_since, *changed])
         case ListedRegions():
@@ -97,18 +96,10 @@ def _store_records(read: Records, now: int, db: Database, intake: Intake) -> Non
     new = new.replace(suspect=flag_jumps(Records.concat([new, held, before]))[: len(new)])
     previous, oldest = records.newest_t_rec(db, NEVER) or 0, int(new.t_rec.min())
     records.save_records(db, new)
+    forget_places(db, oldest)
     new_labels = records.save_labels(db, Labels.of(new))
     # Timely records that continue the series under the same labels change no flare's owners.
     if new_labels or not max(previous, now - DAY) < oldest <= previous + RETIRE_AFTER:
         intake.changed_since = min(intake.changed_since, oldest - LABEL_REACH - MINUTE)
     intake.records += len(new)
     intake.suspect_records += int(new.suspect.sum())
-
-
-def _placed(report: FlareReport, db: Database) -> FlareReport:
-    starts = report.flares.start[unplaced(report.flares)].tolist()
-    if not starts:
-        return report
-    spans = Spans.union((start - PLACING_REACH, start + 1) for start in starts)
-    sightings = Sightings.concat([records.sightings_between(db, *span) for span in spans.rows()])
-    return replace(report, flares=place_flares(report.flares, sightings))

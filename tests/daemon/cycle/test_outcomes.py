@@ -184,6 +184,15 @@ def test_flare_without_a_region_goes_to_the_patch_at_its_position(desk, longitud
     assert (desk.outcome()[0], desk.disk()[0]) == (expected, 1)
 
 
+def test_flare_is_placed_again_when_its_records_come_late(desk):
+    desk.begin(noaa_ars="", position=(15, 30))
+    flare = report(0, DAY, (20 * HOUR, "M2.0", 0, 14, 41))
+    desk.cycle(T0 + 2 * DAY, flare)
+    assert desk.outcome()[0] == 0
+    desk.cycle(T0 + 2 * DAY + SLOT, records(7, T0, T0 + DAY, position=(15, 40)), flare)
+    assert desk.outcome()[0] == 1
+
+
 def test_reports_without_regions_settle_the_disk_alone(desk):
     desk.begin()
     desk.cycle(T0 + 2 * DAY, report(0, DAY, (HOUR, "M2.0", 0), names_regions=False))
