@@ -2,12 +2,12 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from pydantic import ValidationError
 
 from contrex_model.arrays import Floats
@@ -23,6 +23,10 @@ from contrex_model.manifest import (
     Target,
 )
 from contrex_model.parameters import columns_of
+
+# Otherwise onnxruntime, once imported, reports its use to Microsoft under a lasting device id.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime  # noqa: E402
 
 MANIFEST_FILE = "manifest.json"
 SHIPPED_PRIMARY = Path(__file__).parent / "pretrained" / "contrex"

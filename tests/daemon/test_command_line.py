@@ -31,6 +31,13 @@ def test_command_that_needs_an_extra_says_what_to_install(tmp_path):
     assert "pip install '.[train]'" in backtest.stderr
 
 
+def test_running_a_model_starts_no_telemetry(tmp_path):
+    """onnxruntime's begins with a device id and a queue of events in the user's cache."""
+    code = "from contrex_model.bundle import *; Bundle.load(SHIPPED_PRIMARY)"
+    subprocess.run([sys.executable, "-c", code], env={"HOME": str(tmp_path)}, check=True)
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "contrex_daemon", "--help"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
