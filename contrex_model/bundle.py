@@ -26,7 +26,7 @@ from contrex_model.parameters import columns_of
 
 # Otherwise onnxruntime, once imported, reports its use to Microsoft under a lasting device id.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-import onnxruntime  # noqa: E402
+import onnxruntime
 
 MANIFEST_FILE = "manifest.json"
 SHIPPED_PRIMARY = Path(__file__).parent / "pretrained" / "contrex"
