@@ -1,3 +1,4 @@
+import os
 from contextlib import suppress
 from typing import Annotated
 
@@ -27,6 +28,8 @@ def serve(
 
     Example: contrex serve --db contrex.db --port 8050
     """
+    # A report's matrices are small: more threads would only spin, on the forecaster's cores.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     import logging
 
     from contrex_daemon.cli.terminal import start_logging
