@@ -3,7 +3,7 @@
     python benchmarks/speed.py SHARP FLARES FOLDER
 
 SHARP and FLARES are the live archive, and FOLDER holds what large_database.py built from them.
-readers.py times the pages and the API.
+readers.py times the pages and the API. `make benchmark` runs all three.
 """
 
 import argparse
