@@ -160,13 +160,13 @@ def _compare(
         ours,
         theirs,
         (low, high),
-        "too few events" if too_few_events(groups, events) else _verdict(score, low, high),
+        _verdict(score, low, high, too_few_events(groups, events)),
         float(1 - ratio(ours, theirs)) if score == "Brier" else np.nan,
     )
 
 
-def _verdict(score: Score, low: float, high: float) -> Verdict:
-    if np.isnan(low):
+def _verdict(score: Score, low: float, high: float, too_few: bool) -> Verdict:
+    if too_few or np.isnan(low):
         return "too few events"
     if low <= 0 <= high:
         return "not shown to differ"

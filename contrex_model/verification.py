@@ -88,8 +88,6 @@ def intervals(tallies: Tallies) -> dict[str, Interval]:
 
 def count_flares(tallies: Tallies, owned: Ownership, horizon_hours: int) -> tuple[int, int]:
     """Of the flares in the scored time: how many verified a forecast, and how many did not."""
-    if not len(tallies):
-        return 0, 0
     # A row's forecasts are of one day, so their periods join up into one span.
     starts, ends = tallies.first_issued_at, tallies.last_issued_at + horizon_hours * HOUR
     keys, flares = time_key(tallies.subject, starts), time_key(owned.subject, owned.start)

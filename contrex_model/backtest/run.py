@@ -161,11 +161,11 @@ def _bundle_forecasts(bundle: Bundle, test: Partition, noise: list[str]) -> Fore
 
 
 def _grid_table(grid: GridSearch, result: Arrays, noise: list[str]) -> pd.DataFrame:
-    cells = [
-        contingency_cells(yes, result["observed"]).sum(0)
-        for yes in np.vstack(list(result["predicted"]))
-    ]
-    counts = Contingency(*np.transpose(cells))
+    observed = result["observed"]
+    settings = result["predicted"].reshape(-1, len(observed))
+    counts = Contingency(
+        *np.transpose([contingency_cells(yes, observed).sum(0) for yes in settings])
+    )
     table = pd.DataFrame(product(GRID, GRID), columns=["C", "gamma"])
     table.insert(0, "kernel", grid.kernel)
     return table.assign(
@@ -173,7 +173,7 @@ def _grid_table(grid: GridSearch, result: Arrays, noise: list[str]) -> pd.DataFr
         hss2=counts.hss,
         f1=counts.f1,
         partition=grid.train.number,
-        instances=len(result["observed"]),
-        flaring=result["observed"].sum(),
+        instances=len(observed),
+        flaring=observed.sum(),
         uses_noise=not set(noise).isdisjoint(grid.recipe.parameters),
     )
