@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,19 +12,27 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 Texts = NDArray[Any]
+_DTYPES = {Ints: np.int64, Floats: np.float64, Bools: np.bool_, Texts: object}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass_transform(frozen_default=True, eq_default=False)
 class Table:
-    """Columns of equal length. A pandas frame would cost more than a whole cycle may."""
+    """Columns of equal length. A pandas frame would cost more than a whole cycle may.
 
-    DTYPES: ClassVar[Sequence[Any]]
+    A subclass is a frozen dataclass, whose fields are its columns.
+    """
+
+    dtypes: ClassVar[dict[str, Any]]
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, eq=False)(cls)
+        cls.dtypes = {name: _DTYPES[kind] for name, kind in cls.__annotations__.items()}
 
     @classmethod
     def from_rows(cls, rows: Sequence[Sequence[Any]]) -> Self:
         """Build from tuples in field order. None becomes NaN in a float column."""
-        columns = zip(*rows, strict=True) if rows else [()] * len(cls.DTYPES)
-        return cls(*(np.array(c, dtype) for c, dtype in zip(columns, cls.DTYPES, strict=True)))
+        columns = zip(*rows, strict=True) if rows else [()] * len(cls.dtypes)
+        return cls(*map(np.array, columns, cls.dtypes.values(), strict=True))
 
     @classmethod
     def empty(cls) -> Self:
@@ -49,7 +57,11 @@ class Table:
         return [dict(zip(vars(self), row, strict=True), **constants) for row in self.rows()]
 
     def replace(self, **columns: Any) -> Self:
-        return replace(self, **columns)
+        return type(self)(**vars(self) | columns)
+
+    def learnt_at(self, time: int) -> Self:
+        """With this `known_at` in every row."""
+        return self.replace(known_at=np.full(len(self), time))
 
 
 def expand_ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:

@@ -1,7 +1,6 @@
 """Spans of time that reports have covered. No report is not the same as no flare."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,11 +8,8 @@ from contrex_model.core.arrays import Bools, Ints, Table
 from contrex_model.core.times import MINUTE
 
 
-@dataclass(frozen=True, eq=False)
 class Spans(Table):
     """Half-open spans, in order and apart from each other."""
-
-    DTYPES = (np.int64, np.int64)
 
     start: Ints
     end: Ints

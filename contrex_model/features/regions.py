@@ -1,7 +1,5 @@
 """Which NOAA regions there are at each time, where they are, and which patches hold them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from contrex_model.core.arrays import (
@@ -42,7 +40,6 @@ LONGEST_PASSAGE = 18 * DAY
 SUMMARY_HISTORY = 32 * DAY
 
 
-@dataclass(frozen=True, eq=False)
 class Members(Table):
     """Pairs of a patch and a NOAA region whose flares are the patch's too."""
 

@@ -1,7 +1,5 @@
 """Regions that flared, went behind the west limb, and are due back at the east one."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from contrex_model.core.arrays import Floats, Ints, Table, expand_ranges, take, time_key
@@ -19,7 +17,6 @@ _EAST_LIMB_DEGREES = 360 - LIMB_DEGREES
 _OVERDUE_AFTER = 2 * DAY
 
 
-@dataclass(frozen=True, eq=False)
 class ReturningRegions(Table):
     """One row per time and region. Its flares are those of the last HISTORY."""
 

@@ -1,6 +1,5 @@
 """What is forecast at a given time: the disk, patches, and NOAA regions."""
 
-from dataclasses import dataclass, fields
 from enum import StrEnum
 from itertools import chain
 from typing import Any, NamedTuple
@@ -47,7 +46,6 @@ DISK_PASSAGE = 14 * DAY
 FRESH_FOR = 4 * HOUR
 
 
-@dataclass(frozen=True, eq=False)
 class Subjects(Table):
     """One row per forecast time and subject, holding only what was known at that time."""
 
@@ -68,13 +66,9 @@ class Subjects(Table):
     @classmethod
     def named(cls, kind: SubjectKind, time: Ints, number: Ints, **columns: Any) -> Subjects:
         """Subjects of which nothing is known but these columns."""
-        blank: dict[str, Any] = {
-            each.name: np.zeros(len(time), np.int64) for each in fields(cls)
-        } | {
-            "noaa_ars": np.full(len(time), "", object),
-            "latitude": np.full(len(time), np.nan),
-            "longitude": np.full(len(time), np.nan),
-        }
+        blank: dict[str, Any] = {name: np.zeros(len(time), np.int64) for name in cls.dtypes}
+        blank["noaa_ars"] = np.full(len(time), "", object)
+        blank["latitude"], blank["longitude"] = np.full((2, len(time)), np.nan)
         if kind in (SubjectKind.REGION, SubjectKind.UNLISTED):
             blank["noaa_ars"] = number.astype(str).astype(object)
             blank["region_count"] = np.ones(len(time), np.int64)

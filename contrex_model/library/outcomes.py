@@ -48,8 +48,7 @@ def verify(forecasts: pd.DataFrame, flares: Sources, sharp: Sources | None = Non
     records = Records.empty() if sharp is None else read_sharp(sharp).records
     reports = beside_records(flare_reports(flares), records)
     listed = Flares.concat([report.flares for report in reports])
-    in_hindsight = listed.replace(known_at=np.full(len(listed), NEVER))
-    placed = place_flares(in_hindsight, HarpPositions.of(records))
+    placed = place_flares(listed.learnt_at(NEVER), HarpPositions.of(records))
     attributed = attribute_flares(placed, HarpNoaaLinks.of(records), np.unique(records.t_rec))
     observed = peak_fluxes(attributed, subjects.kind, subjects.number, start, end) >= least_fluxes
 

@@ -29,10 +29,7 @@ NEARLY = 1 - 1e-9
 _LEVEL_FLUXES = np.array([CLASS_FLUX[name] for name in "CMX"]) * NEARLY
 
 
-@dataclass(frozen=True, eq=False)
 class Flares(Table):
-    DTYPES = (np.int64,) * 4 + (object, np.float64, np.int64, np.float64, np.float64, np.int64)
-
     start: Ints
     peak: Ints  # NO_TIME where not reported
     end: Ints  # NO_TIME where not reported, or while the flare lasts

@@ -1,9 +1,5 @@
 """Which NOAA regions a patch listed, and when. Numbers arrive late, change, and come in groups."""
 
-from dataclasses import dataclass
-
-import numpy as np
-
 from contrex_model.core.arrays import Ints, Table
 from contrex_model.core.times import DAY, HOUR
 from contrex_model.observations.records import Records, region_numbers
@@ -12,11 +8,8 @@ from contrex_model.observations.records import Records, region_numbers
 LINK_REACH = 72 * HOUR
 
 
-@dataclass(frozen=True, eq=False)
 class HarpNoaaLinks(Table):
     """One row per patch, region and day. A gap inside a day is far below LINK_REACH."""
-
-    DTYPES = (np.int64,) * 5
 
     harpnum: Ints
     noaa_ar: Ints

@@ -1,6 +1,5 @@
 """Matching things on the disk by where they are."""
 
-from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any
 
@@ -20,11 +19,8 @@ MATCH_DEGREES = 12
 PLACING_REACH = 6 * HOUR
 
 
-@dataclass(frozen=True, eq=False)
 class HarpPositions(Table):
     """Where records put their patches."""
-
-    DTYPES = (np.int64,) * 3 + (np.float64,) * 2
 
     harpnum: Ints
     t_rec: Ints
@@ -34,7 +30,7 @@ class HarpPositions(Table):
 
     @classmethod
     def of(cls, records: Records) -> HarpPositions:
-        return cls(*(getattr(records, field.name) for field in fields(cls)))
+        return cls(*(getattr(records, name) for name in cls.dtypes))
 
 
 def rotate(latitude: Floats, longitude: Floats, seconds: Ints) -> Floats:

@@ -29,10 +29,7 @@ class Series(StrEnum):
     DEFINITIVE = "hmi.sharp_cea_720s"
 
 
-@dataclass(frozen=True, eq=False)
 class Records(Table):
-    DTYPES = (np.int64,) * 4 + (object, np.float64, np.float64, np.bool_, np.float64)
-
     harpnum: Ints
     t_rec: Ints
     known_at: Ints

@@ -1,7 +1,5 @@
 """SWPC's daily Solar Region Summary: where each numbered region is, and what spots it has."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from contrex_model.core.arrays import (
@@ -22,11 +20,8 @@ SUMMARY_DELAY = 30 * MINUTE
 NO_SPOTS = (0, 0, 0, "", "")
 
 
-@dataclass(frozen=True, eq=False)
 class RegionSummaries(Table):
     """A row for each day and region. One without spots has 0 for its measures; NaN is unknown."""
-
-    DTYPES = (np.int64,) * 3 + (np.float64,) * 5 + (object,) * 2
 
     noaa_ar: Ints  # in full (13664)
     position_at: Ints  # the midnight at which the row holds

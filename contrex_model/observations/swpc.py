@@ -1,17 +1,10 @@
 """What NOAA SWPC publishes beside its flare reports."""
 
-from dataclasses import dataclass
-
-import numpy as np
-
 from contrex_model.core.arrays import Floats, Ints, Table, Texts
 
 
-@dataclass(frozen=True, eq=False)
 class SwpcForecasts(Table):
     """The forecasters' own probabilities, each for the one day that begins at `valid_from`."""
-
-    DTYPES = (np.int64, np.int64, np.int64, np.int64, object, np.float64)
 
     issued_at: Ints
     valid_from: Ints
@@ -21,11 +14,8 @@ class SwpcForecasts(Table):
     probability: Floats  # 0 to 1
 
 
-@dataclass(frozen=True, eq=False)
 class PromptFlares(Table):
     """The GOES feed that is minutes behind the Sun. It has no regions."""
-
-    DTYPES = (np.int64, np.int64, np.int64, np.int64, object)
 
     start: Ints
     peak: Ints  # NO_TIME until it has peaked

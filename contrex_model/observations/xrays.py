@@ -1,7 +1,5 @@
 """GOES X-ray flux. Unlike any list of flares, it shows that the Sun was being watched."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from contrex_model.core.arrays import Floats, Ints, Table
@@ -28,11 +26,8 @@ CALM_FOR = 2 * HOUR
 FLUX_STALE_AFTER = 90 * MINUTE
 
 
-@dataclass(frozen=True, eq=False)
 class XRayFlux(Table):
     """A row for each minute that was measured, in order."""
-
-    DTYPES = (np.int64, np.float64, np.int64)
 
     time: Ints
     flux: Floats  # W/m² at 0.1 to 0.8 nm

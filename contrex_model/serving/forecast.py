@@ -33,7 +33,6 @@ _LEAST_EFFECT = np.log(1.2)
 _HIGHEST_THRESHOLD = 0.5
 
 
-@dataclass(frozen=True, eq=False)
 class Forecasts(Table):
     basis: Texts
     probabilities: Floats  # [row, target]

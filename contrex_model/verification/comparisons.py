@@ -48,7 +48,6 @@ class Comparison:
     skill: float  # for Brier scores, 1 − ours / theirs
 
 
-@dataclass(frozen=True, eq=False)
 class PairedRows(Table):
     """What both sides forecast. A row may sum several forecasts."""
 

@@ -1,6 +1,5 @@
 """Sums over verified forecasts. Every score, interval and comparison is made from these."""
 
-from dataclasses import dataclass, fields
 from typing import Literal, Self
 
 import numpy as np
@@ -34,7 +33,6 @@ _MERGED_BY = {
 }
 
 
-@dataclass(frozen=True, eq=False)
 class VerifiedForecasts(Table):
     """One row per forecast and target."""
 
@@ -58,11 +56,8 @@ class VerifiedForecasts(Table):
     peak_flux: Floats
 
 
-@dataclass(frozen=True, eq=False)
 class DailyScoreSums(Table):
     """Each row sums the forecasts that agree in all keys: the fields up to `predicted`."""
-
-    DTYPES = (str,) * 4 + (np.int64,) * 18 + (np.float64,) * 2
 
     flare_class: Texts
     population: Texts
@@ -95,11 +90,7 @@ class DailyScoreSums(Table):
         kinds, kind = np.unique(rows.kind, return_inverse=True)
         recent = rows.issued_at - rows.data_time <= FRESH_AGE
         singles = cls(
-            **{
-                field.name: vars(rows)[field.name]
-                for field in fields(cls)
-                if field.name in vars(rows)
-            },
+            **{name: column for name, column in vars(rows).items() if name in cls.dtypes},
             population=np.array([POPULATIONS[name] for name in kinds], str)[kind],
             day=rows.issued_at // DAY,
             fresh=1 * (recent & ~np.isin(rows.basis, WITHOUT_FIELD)),

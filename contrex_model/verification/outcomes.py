@@ -1,7 +1,5 @@
 """Which flares verify which forecast. This looks ahead in time: never use it for inputs."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from contrex_model.core.arrays import Floats, Ints, Table, Texts, expand_ranges, time_key
@@ -11,11 +9,8 @@ from contrex_model.observations.flares import NO_REGION, Flares
 from contrex_model.observations.harp_noaa_links import LINK_REACH, HarpNoaaLinks
 
 
-@dataclass(frozen=True, eq=False)
 class FlareAttribution(Table):
     """One row per flare and subject that owns it."""
-
-    DTYPES = (str, np.int64, np.int64, np.float64, np.int64)
 
     kind: Texts
     number: Ints

@@ -5,7 +5,7 @@ and added up again.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -149,7 +149,7 @@ def load_daily_sums(db: Database, selection: Selection, *keys: str) -> DailyScor
     if not (columns := _columns(db.execute(query))):
         return DailyScoreSums.empty()
     zeros = np.zeros_like(columns["forecasts"])
-    return DailyScoreSums(*(columns.get(field.name, zeros) for field in fields(DailyScoreSums)))
+    return DailyScoreSums(*(columns.get(name, zeros) for name in DailyScoreSums.dtypes))
 
 
 def running_counts(db: Database, target: Target) -> tuple[Contingency, list[str]]:

@@ -4,7 +4,6 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
 from enum import StrEnum
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -119,7 +118,7 @@ class Database:
 
 def select_fields(kind: type[Table], source: sa.FromClause) -> sa.Select[Any]:
     """The columns of `source` that are named as the fields of `kind`, for its `from_rows`."""
-    return select(*(source.c[field.name] for field in fields(kind)))
+    return select(*source.c[*kind.dtypes])
 
 
 def each(values: Iterable[Any] | sa.BindParameter[str]) -> sa.TableValuedAlias:

@@ -1,7 +1,6 @@
 """Writing forecasts: once per slot, and never again."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -35,7 +34,6 @@ _LAST_ISSUE = (
 )
 
 
-@dataclass(frozen=True, eq=False)
 class SubjectFacts(Table):
     """What is stored about each subject beside a model's answer. NaN is stored as NULL."""
 

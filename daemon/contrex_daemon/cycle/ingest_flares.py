@@ -44,7 +44,7 @@ def store_report(report: FlareReport, now: int, db: Database) -> tuple[list[int]
 def place_again(first_t_rec: int, last_t_rec: int, now: int, db: Database) -> list[int]:
     """Late records may show a nearer patch. Return the starts of the flares that moved."""
     held, ids = flares.load_flares_and_ids(db, first_t_rec, last_t_rec + PLACING_REACH + 1)
-    placed = _placed(held.replace(known_at=np.full(len(held), now)), db)
+    placed = _placed(held.learnt_at(now), db)
     moved = np.flatnonzero(placed.harpnum != held.harpnum)
     for row in moved:
         _, source = flares.withdraw_flare(db, int(ids[row]), now)

@@ -83,5 +83,4 @@ class JsocRecords(ServiceSource):
 
     def _records(self, start_tai: int, end_tai: int, now: int) -> Records:
         records = records_from(self._client.query(Series.LIVE, start_tai, end_tai)).each_once()
-        records = records[tai_to_utc(records.t_rec) <= now]
-        return records.replace(known_at=np.full(len(records), self._clock()))
+        return records[tai_to_utc(records.t_rec) <= now].learnt_at(self._clock())

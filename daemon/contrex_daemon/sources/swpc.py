@@ -4,8 +4,6 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from contrex_daemon.sources.base import Clock, Delivery, SourceError
 from contrex_daemon.sources.service import Backoff, ServiceSource, failing_as
 from contrex_daemon.sources.transport import Transport
@@ -37,16 +35,12 @@ FEED_LAG = HOUR
 
 
 def as_learnt(
-    reports: Iterable[FlareReport], spans: Iterable[tuple[int, int]], known_at: int
+    reports: Iterable[FlareReport], spans: Iterable[tuple[int, int]], now: int
 ) -> list[FlareReport]:
     """The parts of reports within spans, with flares known from when they were fetched."""
-
-    def learnt(flares: Flares) -> Flares:
-        return flares.replace(known_at=np.full(len(flares), known_at))
-
     parts = [clip(report, *span) for span in spans for report in reports]
     return [
-        replace(part, flares=learnt(part.flares), unchosen=learnt(part.unchosen))
+        replace(part, flares=part.flares.learnt_at(now), unchosen=part.unchosen.learnt_at(now))
         for part in parts
         if part.start < part.end
     ]

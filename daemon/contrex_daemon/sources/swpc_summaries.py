@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from contrex_daemon.sources.base import Clock
 from contrex_daemon.sources.service import Backoff, ServiceSource
 from contrex_daemon.sources.swpc_archive import DailyArchive, history_start
@@ -18,10 +16,6 @@ from contrex_storage.swpc import summarised_days
 LATEST_SUMMARY_PATH = "text/srs.txt"
 # A turn of the Sun and a passage across the disk, for the regions that are due back.
 HISTORY = 45 * DAY
-
-
-def _learnt(summaries: RegionSummaries, now: int) -> RegionSummaries:
-    return summaries.replace(known_at=np.full(len(summaries), now))
 
 
 class SwpcLatestSummary(ServiceSource):
@@ -40,7 +34,7 @@ class SwpcLatestSummary(ServiceSource):
         day, summaries = parse_summary(body, "the reply")
         self._answered.postpone(today, now)
         if day <= today:
-            yield _learnt(summaries, self._clock())
+            yield summaries.learnt_at(self._clock())
 
 
 class SwpcSummaryArchive(DailyArchive):
@@ -51,4 +45,4 @@ class SwpcSummaryArchive(DailyArchive):
         return set(range(first, now - DAY, DAY)) - summarised_days(db, first)
 
     def _fetch(self, day: int, db: Database) -> list[RegionSummaries]:
-        return [_learnt(SUMMARY.fetch(self._url, day, self._transport)[1], self._clock())]
+        return [SUMMARY.fetch(self._url, day, self._transport)[1].learnt_at(self._clock())]
