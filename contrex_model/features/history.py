@@ -5,11 +5,12 @@ import numpy as np
 from contrex_model.core.arrays import Bools, Floats, Ints, expand_ranges, take, time_key
 from contrex_model.core.spans import Spans
 from contrex_model.core.times import DAY, HOUR
-from contrex_model.features.in_view import InView
-from contrex_model.features.regions import CLAIM_MEMORY, Members, is_numbered, last_link, rows_of
-from contrex_model.features.subjects import NO_PATCH, SubjectKind, Subjects, subject_keys
+from contrex_model.features.in_view import Columns, InView
+from contrex_model.features.regions import CLAIM_MEMORY, is_numbered, last_link, rows_of
+from contrex_model.features.subjects import NO_PATCH, SubjectKind, subject_keys
+from contrex_model.features.windows import growth
 from contrex_model.observations.flares import CLASS_FLUX, FLARE_DELAY, NO_REGION, Flares
-from contrex_model.observations.harp_noaa_links import LINK_REACH, HarpNoaaLinks
+from contrex_model.observations.harp_noaa_links import LINK_REACH
 
 # One solar rotation, and less than SWPC's feed holds: a new site has all of it in its first cycle.
 HISTORY = 27 * DAY
@@ -29,8 +30,9 @@ def reports_are_current(coverage: Spans, times: Ints) -> Bools:
     return coverage.seconds_within(times - DAY, times - FLARE_DELAY) >= _COVERED_OF_LAST_DAY
 
 
-def region_history(flares: Flares, subjects: Subjects, members: Members) -> dict[str, Floats]:
+def region_history(view: InView) -> Columns:
     """Each subject's own flares, and for a patch those of its regions too."""
+    flares, subjects, members = view.observations.flares, view.subjects, view.members
     row = np.append(np.arange(len(subjects)), members.patch)
     owner = np.append(
         subject_keys(subjects.kind, subjects.number),
@@ -48,27 +50,25 @@ def region_history(flares: Flares, subjects: Subjects, members: Members) -> dict
     return _summarise("region", flares, order[position], row[pair], subjects.time)
 
 
-def disk_history(flares: Flares, coverage: Spans, times: Ints) -> dict[str, Floats]:
-    """`flares` is in order of start."""
+def disk_history(view: InView) -> Columns:
+    flares, coverage, times = view.observations.flares, view.observations.coverage, view.times
     row, flare = expand_ranges(*np.searchsorted(flares.start, [times - HISTORY, times]))
     sums = _summarise("disk", flares, flare, row, times) | _disk_rates(flares, coverage, times)
     return sums | {"disk_background": _background(flares, flare, row, times)}
 
 
-def unclaimed_history(
-    flares: Flares, links: HarpNoaaLinks, times: Ints, time_index: Ints, shares: Floats
-) -> dict[str, Floats]:
+def unclaimed_history(view: InView) -> Columns:
     """Each subject's share of the recent flares of NOAA regions that no patch has listed yet."""
+    flares, links, times = view.observations.flares, view.observations.links, view.times
     row, flare = expand_ranges(*np.searchsorted(flares.start, [times - LINK_REACH, times]))
     keys = np.sort(time_key(links.noaa_ar, links.known_at))
     now = time_key(flares.noaa_ar[flare], times[row])
     first, last = np.searchsorted(keys, [now - CLAIM_MEMORY, now], "right")
     unclaimed = (first == last) & (flares.noaa_ar[flare] != NO_REGION)
-    totals = _totals(flares, flare[unclaimed], row[unclaimed], times)
-    return _shared_out("unclaimed", totals, time_index, shares)
+    return _shared_out("unclaimed", view, flare[unclaimed], row[unclaimed])
 
 
-def newcomer_history(view: InView, time_index: Ints, shares: Floats) -> dict[str, Floats]:
+def newcomer_history(view: InView) -> Columns:
     """Each subject's share of the recent flares that no patch accounts for, by list or by place."""
     observations, times = view.observations, view.times
     flares, regions = observations.flares, view.subjects[view.subjects.kind == SubjectKind.REGION]
@@ -78,15 +78,14 @@ def newcomer_history(view: InView, time_index: Ints, shares: Floats) -> dict[str
     claimed |= take(regions.harpnum, rows_of(regions, noaa_ar, time), NO_PATCH) != NO_PATCH
     claimed &= is_numbered(observations, noaa_ar, time)
     claimed |= flares.harpnum[flare] != NO_PATCH
-    totals = _totals(flares, flare[~claimed], row[~claimed], times)
-    return _shared_out("newcomer", totals, time_index, shares)
+    return _shared_out("newcomer", view, flare[~claimed], row[~claimed])
 
 
-def _shared_out(
-    prefix: str, totals: dict[str, Floats], time_index: Ints, shares: Floats
-) -> dict[str, Floats]:
+def _shared_out(prefix: str, view: InView, flare: Ints, row: Ints) -> Columns:
+    totals = _totals(view.observations.flares, flare, row, view.times)
+    shares = view.columns(growth)["newcomer_share"]
     return {
-        f"{prefix}_{name}": np.log(totals[name][time_index] * shares + _FLOOR)
+        f"{prefix}_{name}": np.log(totals[name][view.time_index] * shares + _FLOOR)
         for name in SHARED_SUMS
     }
 
@@ -98,7 +97,7 @@ def last_reported(coverage: Spans, times: Ints) -> Ints:
     return np.minimum(latest, ends)
 
 
-def _disk_rates(flares: Flares, coverage: Spans, times: Ints) -> dict[str, Floats]:
+def _disk_rates(flares: Flares, coverage: Spans, times: Ints) -> Columns:
     """Flares a day over the last rotation that was reported: the disk's recent climatology."""
     end = last_reported(coverage, times)
     days = coverage.seconds_within(end - HISTORY, end) / DAY
@@ -124,23 +123,21 @@ def _background(flares: Flares, flare: Ints, row: Ints, times: Ints) -> Floats:
     return np.asarray(np.log((counts + 0.3) / (inverses + 1)))
 
 
-def _summarise(
-    prefix: str, flares: Flares, flare: Ints, row: Ints, times: Ints
-) -> dict[str, Floats]:
+def _summarise(prefix: str, flares: Flares, flare: Ints, row: Ints, times: Ints) -> Columns:
     totals = _totals(flares, flare, row, times)
     largest = totals.pop("peak_flux_24h")
     features = {f"{prefix}_{name}": np.log(total + _FLOOR) for name, total in totals.items()}
     return features | {f"{prefix}_peak_flux_24h": largest}
 
 
-def _totals(flares: Flares, flare: Ints, row: Ints, times: Ints) -> dict[str, Floats]:
+def _totals(flares: Flares, flare: Ints, row: Ints, times: Ints) -> Columns:
     """Counts and sizes of the flares paired with each row, fading with their age."""
     known = flares.known_at[flare] <= times[row]
     flare, row = flare[known], row[known]
     hours = (times[row] - flares.start[flare]) / HOUR
     level = flares.levels()[flare]
     amounts = {"C": level >= 1, "M": level >= 2, "size": flares.flux[flare] / CLASS_FLUX["C"]}
-    totals: dict[str, Floats] = {}
+    totals: Columns = {}
     for decay in DECAY_HOURS:
         fade = np.exp(-hours / decay)
         for name, amount in amounts.items():

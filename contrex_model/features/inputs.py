@@ -15,7 +15,6 @@ from contrex_model.features.registry import (
     in_view_feature,
     regions_feature,
 )
-from contrex_model.features.sources import Context
 from contrex_model.features.subjects import NO_PATCH, SubjectKind, Subjects
 from contrex_model.features.windows import build_windows
 from contrex_model.observations.parameters import columns_of
@@ -38,24 +37,21 @@ class Inputs:
 
 def build_inputs(view: InView, window_slots: int, names: Container[str] | None = None) -> Inputs:
     """With the features of these `names`, or with all."""
-    context = Context(view)
     features, disk_features = {}, {}
     for feature in FEATURES:
         if feature.source and (names is None or feature.name in names):
-            values = context.columns(feature.source)[feature.name]
+            values = view.columns(feature.source)[feature.name]
             if feature.of_disk:
-                disk_features[feature.name], values = values, values[context.time_index]
+                disk_features[feature.name], values = values, values[view.time_index]
             features[feature.name] = values
-    windows = build_windows(view.observations.records, view.subjects, window_slots)
-    windows[~view.has_field] = np.nan
     return Inputs(
         times=view.times,
         reports_current=reports_are_current(view.observations.coverage, view.times),
         disk_features=disk_features,
         subjects=view.subjects,
-        time_index=context.time_index,
+        time_index=view.time_index,
         pairs=view.pairs,
-        windows=windows,
+        windows=build_windows(view, window_slots),
         features=features,
     )
 

@@ -1,18 +1,18 @@
 """Every feature: its name, what computes it, the reason it counts towards, and who is given it.
 
-To add one, return its column from a source (see `sources.py`), list it in `FEATURES`, and train.
+To add one, return its column from a function of an `InView`, list it in `FEATURES`, and train.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from contrex_model.features import sources
+from contrex_model.features import history, limb, windows
 from contrex_model.features.basis import GRAPH_BASES, Basis
 from contrex_model.features.history import DECAY_HOURS, ROOT_DECAY_HOURS, SHARED_SUMS
-from contrex_model.features.limb import VISIBLE_HOURS
-from contrex_model.features.sources import Source
-from contrex_model.features.spots import SPOT_COLUMNS
+from contrex_model.features.in_view import Source
+from contrex_model.features.returning import returning_features
+from contrex_model.features.spots import SPOT_COLUMNS, spot_features
 from contrex_model.features.windows import CHANGE_HOURS, UNREST_OFFSETS
 from contrex_model.observations.parameters import CORE, LORENTZ, PARAMETERS
 from contrex_model.observations.targets import Target
@@ -65,12 +65,15 @@ class Feature:
 
 _MAGNETIC = (Basis.FULL, Basis.MAGNETIC_ONLY)
 _HISTORY = (Basis.FULL, Basis.HISTORY_ONLY)
-_FLARE_SUMS = [f"{name}_{hours}h" for hours in DECAY_HOURS for name in ("C", "M", "size")]
-_FLARE_SUMS += [f"root_{hours}h" for hours in ROOT_DECAY_HOURS]
-
-
-_VISIBLE = [f"visible_{hours}h" for hours in VISIBLE_HOURS]
-_SPOT_EXTRAS = ("unknown", "none", "area_change", "count_change")
+_CHANGES = [f"change_{name}_{hours}h" for hours in CHANGE_HOURS for name in CORE]
+_UNREST = [f"unrest_{name}_{span}" for span in UNREST_OFFSETS for name in CORE]
+_POSITION = ["position_unknown", "longitude", "east_of_50", "west_of_50"]
+_POSITION += [f"visible_{hours}h" for hours in limb.VISIBLE_HOURS]
+_SPOTS = [f"spots_{n}" for n in (*SPOT_COLUMNS, "unknown", "none", "area_change", "count_change")]
+_OWN_FLARES = [f"region_{name}_{hours}h" for hours in DECAY_HOURS for name in ("C", "M", "size")]
+_OWN_FLARES += [f"region_root_{hours}h" for hours in ROOT_DECAY_HOURS]
+_NEWCOMER = [f"newcomer_{name}" for name in SHARED_SUMS]
+_UNCLAIMED = [f"unclaimed_{name}" for name in SHARED_SUMS]
 
 
 def _both(bases: Sequence[Basis]) -> Bases:
@@ -83,73 +86,37 @@ def _each(names: Iterable[str], source: Source, reason: Reason, bases: Bases) ->
 
 def _of_disk(name: str, of_others: Sequence[Basis], of_disk: Sequence[Basis] = ()) -> Feature:
     bases = {**_both(of_others), "disk": of_disk}
-    return Feature(name, sources.disk_flares, Reason.DISK_FLARES, bases, of_disk=True)
+    return Feature(name, history.disk_history, Reason.DISK_FLARES, bases, of_disk=True)
 
 
 FEATURES: tuple[Feature, ...] = (
-    Feature("number_count", sources.noaa_numbers, Reason.AGE, {"patch": GRAPH_BASES}),
-    Feature("number_given", sources.noaa_numbers, Reason.AGE, {"patch": _MAGNETIC + _HISTORY}),
-    *_each(("age_days", "age_log", "birth_flux"), sources.growth, Reason.AGE, _both(_MAGNETIC)),
-    *_each(("age_unnumbered", "newcomer_share"), sources.growth, Reason.AGE, {"patch": _MAGNETIC}),
-    *_each(
-        (f"change_{name}_{hours}h" for hours in CHANGE_HOURS for name in CORE),
-        sources.growth,
-        Reason.GROWTH,
-        _both(_MAGNETIC),
-    ),
-    *_each(
-        (f"unrest_{name}_{span}" for span in UNREST_OFFSETS for name in CORE),
-        sources.unrest,
-        Reason.UNREST,
-        _both(_MAGNETIC),
-    ),
-    Feature("field_age", sources.field_age, Reason.FIELD_AGE, _both(_MAGNETIC)),
-    Feature("patch_gone", sources.field_age, Reason.FIELD_AGE, {"region": _MAGNETIC}),
-    *_each(
-        ("position_unknown", "longitude", "east_of_50", "west_of_50", *_VISIBLE),
-        sources.position,
-        Reason.POSITION,
-        _both(GRAPH_BASES),
-    ),
-    *_each(
-        (f"spots_{name}" for name in (*SPOT_COLUMNS, *_SPOT_EXTRAS)),
-        sources.spots,
-        Reason.SPOTS,
-        _both(GRAPH_BASES),
-    ),
-    *_each(
-        ("patch_share", "patch_regions"), sources.spots, Reason.NEIGHBOURS, {"region": _MAGNETIC}
-    ),
-    *_each(
-        (f"region_{name}" for name in _FLARE_SUMS),
-        sources.own_flares,
-        Reason.OWN_FLARES,
-        _both(_HISTORY),
-    ),
-    *_each(
-        (f"newcomer_{name}" for name in SHARED_SUMS),
-        sources.newcomers_flares,
-        Reason.UNCLAIMED_FLARES,
-        {"patch": [Basis.FULL]},
-    ),
+    Feature("number_count", windows.growth, Reason.AGE, {"patch": GRAPH_BASES}),
+    Feature("number_given", windows.growth, Reason.AGE, {"patch": _MAGNETIC + _HISTORY}),
+    *_each(("age_days", "age_log", "birth_flux"), windows.growth, Reason.AGE, _both(_MAGNETIC)),
+    *_each(("age_unnumbered", "newcomer_share"), windows.growth, Reason.AGE, {"patch": _MAGNETIC}),
+    *_each(_CHANGES, windows.growth, Reason.GROWTH, _both(_MAGNETIC)),
+    *_each(_UNREST, windows.unrest, Reason.UNREST, _both(_MAGNETIC)),
+    Feature("field_age", limb.field_age, Reason.FIELD_AGE, _both(_MAGNETIC)),
+    Feature("patch_gone", limb.field_age, Reason.FIELD_AGE, {"region": _MAGNETIC}),
+    *_each(_POSITION, limb.position_features, Reason.POSITION, _both(GRAPH_BASES)),
+    *_each(_SPOTS, spot_features, Reason.SPOTS, _both(GRAPH_BASES)),
+    Feature("patch_share", spot_features, Reason.NEIGHBOURS, {"region": _MAGNETIC}),
+    Feature("patch_regions", spot_features, Reason.NEIGHBOURS, {"region": _MAGNETIC}),
+    *_each(_OWN_FLARES, history.region_history, Reason.OWN_FLARES, _both(_HISTORY)),
+    *_each(_NEWCOMER, history.newcomer_history, Reason.UNCLAIMED_FLARES, {"patch": [Basis.FULL]}),
     _of_disk("disk_background", _HISTORY, _HISTORY),
     _of_disk("disk_root_3h", (), _HISTORY),
     _of_disk("disk_size_96h", (), _HISTORY),
     _of_disk("disk_rate_C", (), [Basis.CLIMATOLOGY]),
     _of_disk("disk_rate_M", (), [Basis.CLIMATOLOGY]),
     # It did not help the disk (docs/model-card.md).
-    Feature("returning", sources.returning, Reason.RETURNING, {}, of_disk=True),
+    Feature("returning", returning_features, Reason.RETURNING, {}, of_disk=True),
     # No graph takes these two. They are the persistence baseline.
-    Feature("region_peak_flux_24h", sources.own_flares, Reason.OWN_FLARES, {}),
+    Feature("region_peak_flux_24h", history.region_history, Reason.OWN_FLARES, {}),
     _of_disk("disk_peak_flux_24h", ()),
     # Bundles of format 1 take these.
     *(_of_disk(f"disk_{name}", ()) for name in ("C_24h", "M_24h", "size_24h", "C_96h", "M_96h")),
-    *_each(
-        (f"unclaimed_{name}" for name in SHARED_SUMS),
-        sources.unclaimed_flares,
-        Reason.UNCLAIMED_FLARES,
-        {},
-    ),
+    *_each(_UNCLAIMED, history.unclaimed_history, Reason.UNCLAIMED_FLARES, {}),
 )
 
 # The reason that each parameter of a window counts towards.

@@ -5,6 +5,7 @@ import numpy as np
 from contrex_model.core.arrays import Floats, Ints, Table, expand_ranges, take, time_key
 from contrex_model.core.times import DAY
 from contrex_model.features.history import HISTORY
+from contrex_model.features.in_view import Columns, InView
 from contrex_model.features.regions import HIDDEN_DEGREES, SUMMARY_HISTORY
 from contrex_model.observations.flares import Flares
 from contrex_model.observations.positions import CARRINGTON_SECONDS_A_DEGREE, LIMB_DEGREES
@@ -54,11 +55,10 @@ def returning_regions(summaries: RegionSummaries, flares: Flares, times: Ints) -
     return regions[np.lexsort((regions.due_at, regions.time))]
 
 
-def returning_features(
-    summaries: RegionSummaries, flares: Flares, times: Ints
-) -> dict[str, Floats]:
+def returning_features(view: InView) -> Columns:
     """The M and X flares of the regions that are due back about now."""
-    regions = returning_regions(summaries, flares, times)
+    seen, times = view.observations, view.times
+    regions = returning_regions(seen.summaries, seen.flares, times)
     nearness = np.exp(-np.square((regions.due_at - regions.time) / (2 * DAY)))
     amounts = np.log1p(regions.m_flares + 3 * regions.x_flares) * nearness
     return {"returning": np.bincount(np.searchsorted(times, regions.time), amounts, len(times))}

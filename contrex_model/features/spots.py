@@ -4,7 +4,7 @@ import numpy as np
 
 from contrex_model.core.arrays import Floats, Ints, take
 from contrex_model.core.times import DAY
-from contrex_model.features.in_view import InView
+from contrex_model.features.in_view import Columns, InView
 from contrex_model.features.regions import LONGEST_PASSAGE, rows_of
 from contrex_model.features.subjects import SubjectKind
 from contrex_model.features.unlisted_regions import LISTED_FOR
@@ -34,7 +34,7 @@ def spots_of(summaries: RegionSummaries, noaa_ar: Ints, time: Ints, days_ago: in
     return spots
 
 
-def spot_features(view: InView) -> dict[str, Floats]:
+def spot_features(view: InView) -> Columns:
     """A patch has the sum of its regions' measures, and the most complex of their classes."""
     spots, yesterday = (_spots_in_view(view, days_ago) for days_ago in (0, 1))
     now, before = (np.log1p(each[:, : len(MEASURES)] / _SMALL) for each in (spots, yesterday))

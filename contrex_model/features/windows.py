@@ -4,9 +4,9 @@ import numpy as np
 
 from contrex_model.core.arrays import Floats, Ints, time_key
 from contrex_model.core.times import DAY, HOUR, SLOT
-from contrex_model.features.subjects import NO_RECORD, Subjects
+from contrex_model.features.in_view import Columns, InView
+from contrex_model.features.subjects import NO_RECORD
 from contrex_model.observations.parameters import CORE, PARAMETERS, columns_of
-from contrex_model.observations.records import Records
 
 HOUR_SLOTS = HOUR // SLOT
 
@@ -25,18 +25,17 @@ _CORE = columns_of(CORE)
 _CORE_UNITS = np.array([200, 4e22, 4e12, 30, 1.5e12, 3e21])
 
 
-def build_windows(records: Records, subjects: Subjects, slots: int) -> Floats:
+def build_windows(view: InView, slots: int) -> Floats:
     """[subject, slot, 24], oldest slot first, with NaN where nothing usable was known."""
-    offsets = np.arange(slots - 1, -1, -1) * SLOT
-    return _values_before(records, subjects, offsets, slack=0)
+    end = np.where(view.has_field, view.subjects.field_t_rec, NO_RECORD)
+    return _values_before(view, end, np.arange(slots - 1, -1, -1) * SLOT, columns_of(PARAMETERS))
 
 
-def growth_features(records: Records, subjects: Subjects, time_index: Ints) -> dict[str, Floats]:
-    """How old each patch is, how it began, and what each core parameter has gained."""
-    offsets = np.array([0, *CHANGE_HOURS]) * HOUR
-    values = _values_before(records, subjects, offsets, CHANGE_SLACK)[:, :, _CORE] / _CORE_UNITS
-    at_birth = subjects.replace(field_t_rec=subjects.first_t_rec)
-    born = _values_before(records, at_birth, offsets[:1], 0)[:, :, _CORE] / _CORE_UNITS
+def growth(view: InView) -> Columns:
+    """Each patch's age, birth and NOAA numbers, and what each core parameter has gained."""
+    subjects, offsets = view.subjects, np.array([0, *CHANGE_HOURS]) * HOUR
+    values = _values_before(view, subjects.field_t_rec, offsets, _CORE, CHANGE_SLACK) / _CORE_UNITS
+    born = _values_before(view, subjects.first_t_rec, offsets[:1], _CORE) / _CORE_UNITS
     age = np.where(subjects.first_t_rec == NO_RECORD, np.nan, subjects.time - subjects.first_t_rec)
     earlier = np.where((age[:, None] < offsets[1:])[:, :, None], born, values[:, 1:])
     # Gains, not ratios: a speck that doubles matters less than a giant that grows by a tenth.
@@ -48,12 +47,14 @@ def growth_features(records: Records, subjects: Subjects, time_index: Ints) -> d
     # likely owners of the regions that no patch lists.
     claim = np.nan_to_num(values[:, 0, 0] ** 2 * np.exp(-days / 1.5) * unnumbered)
     return {
+        "number_count": np.minimum(subjects.region_count, 3.0),
+        "number_given": np.minimum(subjects.region_count, 1.0),
         "age_days": days,
         "age_log": np.log(days + 0.1),
         "age_unnumbered": np.minimum(days, 3) * unnumbered,
         # A patch that is born large has come over the east limb, and has two weeks ahead of it.
         "birth_flux": np.log(np.abs(born[:, 0, CORE.index("USFLUX")]) + 1e-3),
-        "newcomer_share": claim / (np.bincount(time_index, claim)[time_index] + 0.4),
+        "newcomer_share": claim / (np.bincount(view.time_index, claim)[view.time_index] + 0.4),
     } | {
         f"change_{name}_{hours}h": gains[:, lag, column]
         for lag, hours in enumerate(CHANGE_HOURS)
@@ -61,11 +62,11 @@ def growth_features(records: Records, subjects: Subjects, time_index: Ints) -> d
     }
 
 
-def unrest_features(records: Records, subjects: Subjects) -> dict[str, Floats]:
+def unrest(view: InView) -> Columns:
     """Each core parameter's mean step between records, up or down, for the patch's size."""
-    features: dict[str, Floats] = {}
+    features: Columns = {}
     for span, offsets in UNREST_OFFSETS.items():
-        values = _values_before(records, subjects, offsets, 0)[:, :, _CORE] / _CORE_UNITS
+        values = _values_before(view, view.subjects.field_t_rec, offsets, _CORE) / _CORE_UNITS
         steps = np.abs(np.diff(values, axis=1))
         counts = np.isfinite(steps).sum(axis=1)
         means = np.nansum(steps, axis=1) / np.where(counts, counts, np.nan)
@@ -75,23 +76,22 @@ def unrest_features(records: Records, subjects: Subjects) -> dict[str, Floats]:
 
 
 def record_offsets(window_slots: int) -> list[int]:
-    """The seconds before a window's end at which it and `unrest_features` read a record."""
+    """The seconds before a window's end at which it and `unrest` read a record."""
     every = np.concatenate([np.arange(window_slots) * SLOT, *UNREST_OFFSETS.values()])
     return list(np.unique(every).tolist())
 
 
-def _values_before(records: Records, subjects: Subjects, offsets: Ints, slack: int) -> Floats:
-    usable = np.flatnonzero(records.usable())
-    values = np.full((len(subjects), len(offsets), len(PARAMETERS)), np.nan, np.float32)
-    if len(usable):
+def _values_before(
+    view: InView, end: Ints, offsets: Ints, columns: list[int], slack: int = 0
+) -> Floats:
+    """[subject, offset, column], from the usable record that is so long before `end`."""
+    records, subjects = view.observations.records, view.subjects
+    values = np.full((len(subjects), len(offsets), len(columns)), np.nan, np.float32)
+    if len(usable := view.usable):
         keys = time_key(records.harpnum[usable], records.t_rec[usable])
-        wanted = time_key(subjects.field_harpnum, subjects.field_t_rec)[:, None] - offsets
+        wanted = time_key(subjects.field_harpnum, end)[:, None] - offsets
         index = np.searchsorted(keys, wanted, "right") - 1
-        found = (
-            (index >= 0)
-            & (subjects.field_t_rec != NO_RECORD)[:, None]
-            & (wanted - keys[index] <= slack)
-        )
+        found = (index >= 0) & (end != NO_RECORD)[:, None] & (wanted - keys[index] <= slack)
         found &= records.known_at[usable[index]] <= subjects.time[:, None]
-        values[found] = records.values[usable[index[found]]]
+        values[found] = records.values[usable[index[found], None], columns]
     return values

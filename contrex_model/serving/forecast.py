@@ -9,7 +9,12 @@ import numpy as np
 from contrex_model.core.arrays import Bools, Floats, Ints, Table, Texts
 from contrex_model.core.errors import UsageError
 from contrex_model.features.basis import Basis
-from contrex_model.features.in_view import FieldLoader, patches_in_view, regions_in_view
+from contrex_model.features.in_view import (
+    HELD_DEGREES,
+    FieldLoader,
+    patches_in_view,
+    regions_in_view,
+)
 from contrex_model.features.inputs import (
     Inputs,
     build_inputs,
@@ -17,7 +22,6 @@ from contrex_model.features.inputs import (
     has_magnetic_data,
     raise_patches_to_regions,
 )
-from contrex_model.features.limb import HELD_DEGREES
 from contrex_model.features.regions import rows_of
 from contrex_model.features.subjects import DISK_PASSAGE, SubjectKind, Subjects
 from contrex_model.observations.observations import Observations

@@ -9,7 +9,7 @@ from contrex_daemon.reports.returning import load_due_back
 from contrex_daemon.reports.spots import Spots, load_spots
 from contrex_daemon.reports.wording import counted, listing, percent, subject_name
 from contrex_model.core.times import DAY, HOUR, MINUTE, format_duration, format_time
-from contrex_model.features.limb import HELD_DEGREES
+from contrex_model.features.in_view import HELD_DEGREES
 from contrex_model.features.registry import Reason
 from contrex_model.features.subjects import DISK, FRESH_FOR, SubjectKind
 from contrex_model.observations.flares import NO_REGION, Flares

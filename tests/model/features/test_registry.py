@@ -22,8 +22,8 @@ def test_shipped_graphs_take_what_the_registry_gives_them(kind, basis):
 
 
 def test_one_entry_has_a_feature_computed_trained_on_and_explained(monkeypatch):
-    def source(context):
-        return {"mcintosh_z": context.times + 0.5}
+    def source(view):
+        return {"mcintosh_z": view.times + 0.5}
 
     entry = Feature("mcintosh_z", source, Reason.AGE, {"disk": [Basis.FULL]}, of_disk=True)
     for module in (registry, inputs):
