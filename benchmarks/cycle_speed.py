@@ -76,6 +76,6 @@ def time_cycles(label: str, path: Path) -> None:
             cycle = run_cycle(lambda now=now: now, [source], models, db)
             cycles.append(time.perf_counter() - began)
     Graph.run = run
-    assert len(cycle.issue.facts) == 2 * REGIONS + 1
+    assert len(cycle.issue.subjects) == 2 * REGIONS + 1
     took, floor = (statistics.median(times[-DAY // SLOT :]) for times in (cycles, floors))
     print(f"Cycle on {label}: {1000 * took:.1f} ms, {took / floor:.1f} times the floor")

@@ -6,6 +6,7 @@ To add one, return its column from a function of an `InView`, list it in `FEATUR
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache
 
 from contrex_model.features import history, limb, windows
 from contrex_model.features.basis import GRAPH_BASES, Basis
@@ -128,17 +129,20 @@ PARAMETER_REASONS = (
 )
 
 
+@cache
 def expected_feature(target: Target) -> Feature:
     """The logit of 1 − Π(1 − p) over the patches' forecasts for a target."""
     return Feature(f"expected_{target.key}", None, Reason.REGIONS_IN_VIEW, {}, of_disk=True)
 
 
+@cache
 def in_view_feature(target: Target) -> Feature:
     """The same over patches and regions, in which a patch and its regions count half each."""
     bases = {"disk": _MAGNETIC + _HISTORY}
     return Feature(f"in_view_{target.key}", None, Reason.REGIONS_IN_VIEW, bases, of_disk=True)
 
 
+@cache
 def regions_feature(target: Target) -> Feature:
     """The same over the regions alone. Set against the last, it shows the unnumbered patches."""
     bases = {"disk": _MAGNETIC}

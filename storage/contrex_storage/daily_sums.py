@@ -192,18 +192,13 @@ def _verified_forecasts(db: Database, period: dict[str, Any]) -> VerifiedForecas
     span = {"first": int(period["start"].min()), "last": int(period["end"].max())}
     flares = FlareAttribution.from_rows(db.rows(_FLARES, span))
     kind, number, start = forecast["kind"][f], forecast["number"][f], period["start"][p]
+    copied = ("kind", "number", "model_id", "is_primary", "in_sample", "basis", "has_spots")
+    nullable = ("data_time", "longitude", "past_flux")
     return VerifiedForecasts(
         issued_at=start,
-        **{
-            name: forecast[name][f]
-            for name in ("kind", "number", "model_id", "is_primary", "in_sample", "basis")
-        },
-        **{
-            name: forecast[name].astype(float)[f]
-            for name in ("data_time", "longitude", "past_flux")
-        },
+        **{name: forecast[name][f] for name in copied},
+        **{name: forecast[name].astype(float)[f] for name in nullable},
         **{name: target[name][t] for name in ("flare_class", "horizon_hours", "least_flux")},
-        has_spots=forecast["has_spots"][f],
         numbered=(forecast["noaa_ars"] != "")[f],
         probability=millionths[verified] / MILLION,
         threshold=thresholds[verified] / MILLION,

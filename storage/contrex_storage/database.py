@@ -9,8 +9,8 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
 import sqlalchemy as sa
-from numpy.typing import NDArray
 from sqlalchemy import func, select
 from sqlalchemy.dialects import sqlite
 
@@ -64,10 +64,11 @@ class Database:
         """Run a statement once for each row, and return how many rows that changed."""
         return self.execute(statement, rows).rowcount if rows else 0
 
-    def insert_columns(self, insert: sa.Insert, columns: Mapping[str, NDArray[Any]]) -> None:
+    def insert_columns(self, insert: sa.Insert, columns: Mapping[str, Any]) -> None:
         """For many wide rows, which SQLAlchemy takes longer to bind than SQLite to store."""
         text, names = _compiled(insert)
-        if rows := list(zip(*(columns[name].tolist() for name in names), strict=True)):
+        arrays = np.broadcast_arrays(*(columns[name] for name in names))
+        if rows := list(zip(*(array.tolist() for array in arrays), strict=True)):
             self.execute(text, rows)
 
     def rows(self, statement: Statement, parameters: Any = None) -> Sequence[Any]:

@@ -1,15 +1,15 @@
 """Writing forecasts: once per slot, and never again."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sqlalchemy import bindparam, select
 
-from contrex_model.core.arrays import Floats, Ints, Table, Texts
 from contrex_model.core.times import HOUR, NEVER, SLOT
 from contrex_model.features.registry import Reason
-from contrex_model.features.subjects import SubjectKind
+from contrex_model.features.subjects import NO_PATCH, NO_RECORD, Subjects
+from contrex_model.features.unlisted_regions import provisional_numbers
 from contrex_storage.database import Database
 from contrex_storage.tables import (
     MILLION,
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from contrex_model.serving.bundle import Bundle
     from contrex_model.serving.forecast import Forecasts
 
+_SAVE = forecasts.insert()
 _MODEL_ID = select(models.c.id).where(models.c.name == bindparam("name"))
 _LAST_ISSUE = (
     select(slots.c.issued_at)
@@ -32,19 +33,6 @@ _LAST_ISSUE = (
     .order_by(slots.c.slot.desc())
     .limit(1)
 )
-
-
-class SubjectFacts(Table):
-    """What is stored about each subject beside a model's answer. NaN is stored as NULL."""
-
-    kind: Texts
-    number: Ints
-    harpnum: Floats
-    data_time: Floats
-    noaa_ars: Texts
-    provisional_ar: Ints
-    latitude: Floats
-    longitude: Floats
 
 
 def register_model(db: Database, bundle: Bundle) -> int:
@@ -83,23 +71,27 @@ def open_slot(db: Database, issued_at: int, horizons_hours: Iterable[int]) -> bo
 
 
 def save_forecasts(
-    db: Database,
-    issued_at: int,
-    model_id: int,
-    is_primary: bool,
-    facts: SubjectFacts,
-    answers: Forecasts,
+    db: Database, bundle: Bundle, subjects: Subjects, answers: Forecasts, *, is_primary: bool
 ) -> None:
+    """Those of one cycle, of which the first is the disk's. NaN is stored as NULL."""
     millionths = np.clip(np.rint(answers.probabilities * MILLION), 1, MILLION - 1).astype(int)
-    rows = facts.dicts(slot=issued_at // SLOT * SLOT, model_id=model_id, is_primary=is_primary)
-    for row, answer in zip(rows, answers.replace(probabilities=millionths).dicts(), strict=True):
-        row |= answer
-        row["probabilities"] = _json(answer["probabilities"])
+    thresholds = np.rint(answers.thresholds[0] * MILLION).astype(int)
+    data_time = subjects.data_time()
+    stored: dict[str, Any] = {
+        "slot": subjects.time // SLOT * SLOT,
+        "model_id": register_model(db, bundle),
+        "is_primary": is_primary,
+        "harpnum": np.where(subjects.harpnum == NO_PATCH, np.nan, subjects.harpnum),
+        "data_time": np.where(data_time == NO_RECORD, np.nan, data_time),
+        "provisional_ar": provisional_numbers(subjects),
+        "latitude": subjects.latitude.round(),
+        "longitude": subjects.longitude.round(),
+        "probabilities": list(map(_json, millionths.tolist())),
+        "reasons": [_json(filter(None, codes)) for codes in answers.reasons.tolist()],
         # Only the disk's change with the Sun. The others are stored once, with the model.
-        thresholds = (round(each * MILLION) for each in answer["thresholds"])
-        row["thresholds"] = _json(thresholds) if row["kind"] == SubjectKind.DISK else None
-        row["reasons"] = _json(filter(None, answer["reasons"]))
-    db.execute_many(forecasts.insert(), rows)
+        "thresholds": [_json(thresholds)] + [None] * (len(subjects) - 1),
+    }
+    db.insert_columns(_SAVE, vars(subjects) | vars(answers) | stored)
 
 
 def first_issue_time(db: Database) -> int | None:

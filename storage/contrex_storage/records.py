@@ -14,7 +14,7 @@ from sqlalchemy import (
     select,
     true,
     tuple_,
-    union,
+    union_all,
 )
 
 from contrex_model.core.arrays import Ints
@@ -30,18 +30,9 @@ from contrex_storage.tables import VALUE_COLUMNS, harp_noaa_links, hole_waits, r
 
 type Span = tuple[int, int]
 
-_FIELDS = (
-    "noaa_ars",
-    "harpnum",
-    "t_rec",
-    "known_at",
-    "quality",
-    "latitude",
-    "longitude",
-    "suspect",
-)
+_NUMBERS = ("harpnum", "t_rec", "known_at", "quality", "latitude", "longitude", "suspect")
 _record, _other, _link = records.c, records.alias().c, harp_noaa_links.c
-_RECORDS = select(*_record[*_FIELDS, *VALUE_COLUMNS])
+_RECORDS = select(*_record["noaa_ars", *_NUMBERS, *VALUE_COLUMNS])
 _IN_SPAN = (_record.t_rec >= bindparam("start")) & (_record.t_rec < bindparam("end"))
 _BETWEEN = _RECORDS.where(_IN_SPAN)
 _NEWEST = select(func.max(_record.t_rec)).where(_record.t_rec < bindparam("end"))
@@ -88,7 +79,7 @@ def _describing(harpnum: Any, last: Any, *also: Any) -> Select[Any]:
     earlier = [last - hours * HOUR for hours in CHANGE_HOURS]
     times = [*also, born, *(_last_usable(harpnum, t, t - CHANGE_SLACK) for t in earlier)]
     window = select(harpnum, last - _OFFSETS.c.value)
-    wanted = union(window.join(_OFFSETS, true()), *(select(harpnum, time) for time in times))
+    wanted = union_all(window.join(_OFFSETS, true()), *(select(harpnum, time) for time in times))
     return _RECORDS.where(tuple_(_record.harpnum, _record.t_rec).in_(select(wanted.subquery())))
 
 
@@ -105,8 +96,8 @@ _LAST_USABLE = _RECORDS.join(_PATCHES, _record.harpnum == _PATCHES.c.value).wher
 
 
 def save_records(db: Database, new: Records) -> None:
-    columns = {name: getattr(new, name) for name in _FIELDS} | {"usable": new.usable()}
-    db.insert_columns(_SAVE, columns | dict(zip(VALUE_COLUMNS, new.values.T, strict=True)))
+    values = dict(zip(VALUE_COLUMNS, new.values.T, strict=True))
+    db.insert_columns(_SAVE, vars(new) | values | {"usable": new.usable()})
 
 
 def save_links(db: Database, links: HarpNoaaLinks) -> bool:
@@ -195,18 +186,8 @@ def next_t_recs(db: Database, times_tai: Ints) -> Ints:
 def _records(rows: Sequence[Any]) -> Records:
     # Floats hold the integer columns exactly, and one conversion is faster than 31.
     cells = chain.from_iterable(row[1:] for row in rows)
-    numbers = np.fromiter(cells, float).reshape(-1, 7 + len(PARAMETERS))
+    numbers = np.fromiter(cells, float).reshape(-1, len(_NUMBERS) + len(PARAMETERS))
     harpnum, t_rec, known_at, quality = numbers[:, :4].T.astype(np.int64)
     noaa_ars = np.array([row[0] for row in rows], object)
-    latitude, longitude, suspect = numbers[:, 4:7].T
-    return Records(
-        harpnum,
-        t_rec,
-        known_at,
-        quality,
-        noaa_ars,
-        latitude,
-        longitude,
-        suspect > 0,
-        numbers[:, 7:],
-    )
+    measured = numbers[:, 4], numbers[:, 5], numbers[:, 6] > 0, numbers[:, 7:]
+    return Records(harpnum, t_rec, known_at, quality, noaa_ars, *measured)

@@ -2,16 +2,15 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from contrex_model.core.times import DAY, NEVER
 from contrex_model.features.history import HISTORY, LINK_HISTORY, last_reported
 from contrex_model.features.regions import SUMMARY_HISTORY
-from contrex_model.features.subjects import NO_PATCH, NO_RECORD, RETIRE_AFTER, Subjects
-from contrex_model.features.unlisted_regions import provisional_numbers
+from contrex_model.features.subjects import RETIRE_AFTER, Subjects
 from contrex_model.observations.crosscheck import found_in
 from contrex_model.observations.flares import LONGEST_FLARE, Flares
 from contrex_model.observations.harp_noaa_links import LINK_REACH
@@ -24,18 +23,17 @@ from contrex_storage import goes
 from contrex_storage.coverage import covered_until, load_coverage
 from contrex_storage.database import Database, DatabaseKind
 from contrex_storage.flares import load_flares
-from contrex_storage.forecasts import SubjectFacts, open_slot, register_model, save_forecasts
+from contrex_storage.forecasts import open_slot, save_forecasts
 from contrex_storage.records import current_records, field_records, last_usable_records, links_since
 from contrex_storage.swpc import load_summaries
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Issue:
+class Issue(NamedTuple):
     """A model's forecasts: the disk first, then the patches and regions."""
 
-    facts: SubjectFacts
+    subjects: Subjects
     forecasts: Forecasts
 
 
@@ -50,21 +48,17 @@ def issue_forecasts(now: int, models: Sequence[Bundle], db: Database) -> Issue |
 
     def issue_by(model: Bundle) -> Issue:
         load_fields = partial(field_records, db, slots)
-        subjects, forecasts = forecast(
-            model, observations, np.array([now]), load_fields=load_fields
-        )
-        return Issue(_facts(subjects), forecasts)
+        return Issue(*forecast(model, observations, np.array([now]), load_fields=load_fields))
 
     primary, *shadows = models
-    issue = issue_by(primary)
-    save_forecasts(db, now, register_model(db, primary), True, issue.facts, issue.forecasts)
+    save_forecasts(db, primary, *(issue := issue_by(primary)), is_primary=True)
     for shadow in shadows:
         try:
             other = issue_by(shadow)
         except Exception:
             log.exception("The shadow model %s failed, and has no forecast this cycle", shadow.name)
         else:
-            save_forecasts(db, now, register_model(db, shadow), False, other.facts, other.forecasts)
+            save_forecasts(db, shadow, *other, is_primary=False)
     return issue
 
 
@@ -97,17 +91,3 @@ def _record_watch(now: int, db: Database) -> None:
     calm = is_calm(now, flux, goes.load_seen_flares(db, "prompt_flares", now - 2 * LONGEST_FLARE))
     unlisted_flux = goes.load_seen_flares(db, "unlisted_flares", now - DAY).flux.max(initial=0)
     goes.save_watch(db, now, covered_until(db, "watched"), calm, float(unlisted_flux))
-
-
-def _facts(subjects: Subjects) -> SubjectFacts:
-    data_time = subjects.data_time()
-    return SubjectFacts(
-        kind=subjects.kind,
-        number=subjects.number,
-        harpnum=np.where(subjects.harpnum == NO_PATCH, np.nan, subjects.harpnum),
-        data_time=np.where(data_time == NO_RECORD, np.nan, data_time),
-        noaa_ars=subjects.noaa_ars,
-        provisional_ar=provisional_numbers(subjects),
-        latitude=subjects.latitude.round(),
-        longitude=subjects.longitude.round(),
-    )

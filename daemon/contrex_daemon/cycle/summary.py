@@ -37,18 +37,21 @@ def _running_score(db: Database, target: Target) -> str:
 
 def _forecast(issue: Issue, now: int, primary: Bundle) -> str:
     target = primary.manifest.targets[primary.headline]
-    probabilities, facts = issue.forecasts.probabilities[:, primary.headline], issue.facts
+    subjects, probabilities = issue.subjects, issue.forecasts.probabilities[:, primary.headline]
     text = (
         f"{target.flare_class}+ in {target.horizon_hours} h: "
         f"disk {percent(probabilities[0])} ({issue.forecasts.basis[0]})"
     )
-    regions = facts.kind == SubjectKind.REGION
+    regions = subjects.kind == SubjectKind.REGION
     # A patch is named only where no region's own forecast speaks for it.
-    named = regions | (facts.noaa_ars == "") & ~np.isin(facts.harpnum, facts.harpnum[regions])
-    if len(rows := np.flatnonzero(named | ~regions.any())[1:]):
+    named = regions | (subjects.noaa_ars == "") & ~np.isin(
+        subjects.harpnum, subjects.harpnum[regions]
+    )
+    if len(rows := 1 + np.flatnonzero((named | ~regions.any())[1:])):
         top = rows[np.argmax(probabilities[rows])]
-        name = subject_name(Subject(facts.kind[top], facts.number[top]), facts.noaa_ars[top])
+        subject = Subject(subjects.kind[top], subjects.number[top])
+        name = subject_name(subject, subjects.noaa_ars[top])
         text += f", {name} {percent(probabilities[top])}, highest of {len(rows)}"
-    if np.isfinite(facts.data_time[0]):
-        text += f"; data {format_duration(now - facts.data_time[0])} old"
+    if data_time := subjects.data_time()[0]:
+        text += f"; data {format_duration(now - data_time)} old"
     return text
