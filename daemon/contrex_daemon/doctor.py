@@ -14,10 +14,10 @@ from contrex_daemon.forecaster import check_alerts, live_models
 from contrex_daemon.reports.outlook import STOPPED_AFTER
 from contrex_daemon.settings import Settings
 from contrex_daemon.sources.base import Source, service_of
-from contrex_daemon.sources.hek_client import search_flares
+from contrex_daemon.sources.hek import search_flares
 from contrex_daemon.sources.live import live_sources
 from contrex_daemon.sources.service_clocks import ServiceClocks
-from contrex_daemon.sources.swpc_archive import fetch_event_file
+from contrex_daemon.sources.swpc_products import EVENTS
 from contrex_daemon.sources.transport import Transport
 from contrex_model.core.errors import ContrexError
 from contrex_model.core.times import DAY, MINUTE, format_date, format_duration, format_time
@@ -56,7 +56,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
         TemporaryDirectory() as folder,
         open_writer(Path(folder) / "empty.db", DatabaseKind.LIVE, Series.LIVE) as empty,
     ):
-        for source in live_sources(settings, _now, transport).main:
+        for source in live_sources(settings, _now, transport):
             service = service_of(source.name)
             url = f"CONTREX_{service}_URL"
             transport.begin_turn(service)
@@ -154,7 +154,7 @@ def _answers(source: Source, db: Database) -> str:
 
 def _archive(settings: Settings, transport: Transport) -> str:
     day = (_now() // DAY - 40) * DAY
-    fetch_event_file(settings.swpc_archive_url, day, transport)
+    EVENTS.fetch(settings.swpc_archive_url, day, transport)
     return f"It has the file of {format_date(day)}."
 
 

@@ -1,10 +1,7 @@
 """The cycle on the real clients: what `run` repeats, and the demo drives with its own clock."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-
-from pydantic import SecretStr
 
 from contrex_daemon.alerts.delivery import check_urls, deliver_outbox, find_endpoints
 from contrex_daemon.alerts.queueing import queue_alerts
@@ -13,8 +10,9 @@ from contrex_daemon.cycle import Cycle, run_cycle
 from contrex_daemon.cycle.ingest import poll_sources
 from contrex_daemon.model_loading import load_models
 from contrex_daemon.settings import Settings
-from contrex_daemon.sources.base import Clock
-from contrex_daemon.sources.live import LiveSources, live_sources
+from contrex_daemon.sources.base import Clock, Source
+from contrex_daemon.sources.live import live_sources
+from contrex_daemon.sources.segments import JsocSegments
 from contrex_daemon.sources.transport import Transport
 from contrex_model.core.errors import UsageError
 from contrex_model.observations.parameters import JSOC_KEYWORDS, PARAMETERS
@@ -24,32 +22,32 @@ from contrex_storage.database import Database, DatabaseKind
 from contrex_storage.opening import open_writer
 
 
-@dataclass(frozen=True)
 class Forecaster:
-    settings: Settings
-    clock: Clock
-    models: Sequence[Bundle]
-    transport: Transport
-    sources: LiveSources
-    db: Database
-    endpoints: Mapping[int, SecretStr]
+    def __init__(
+        self, settings: Settings, clock: Clock, models: list[Bundle], db: Database
+    ) -> None:
+        self.settings, self.clock, self.models, self.db = settings, clock, models, db
+        self.transport = Transport(settings.request_seconds, clock)
+        self.endpoints = find_endpoints(settings.alert_urls, db)
+        self.sources = live_sources(settings, clock, self.transport)
+        self.late_sources: list[Source] = []
+        if settings.lorentz:
+            # Magnetograms are slow to fetch, so only a primary that requires them waits for them.
+            turn = self.sources if models[0].lacks(JSOC_KEYWORDS) else self.late_sources
+            turn.append(JsocSegments(settings.jsoc_url, clock, self.transport))
 
     def cycle(self) -> Cycle:
-        """Magnetograms are slow to fetch, so only a primary that requires them waits for them."""
-        segments = [self.sources.segments] if self.sources.segments else []
-        needed = self.models[0].lacks(JSOC_KEYWORDS)
-        before, after = (segments, []) if needed else ([], segments)
         self.transport.begin_cycle(self.settings.cycle_seconds)
         with self.db.transaction():
-            sources, clocks = [*self.sources.main, *before], self.transport.service_clocks
-            cycle = run_cycle(self.clock, sources, self.models, self.db, clocks)
+            clocks = self.transport.service_clocks
+            cycle = run_cycle(self.clock, self.sources, self.models, self.db, clocks)
             if self.endpoints and cycle.issue:
                 queue_alerts(cycle.time, self.settings.alerts, self.endpoints, self.db)
         if problems := deliver_outbox(self.endpoints, self.clock, self.db):
             cycle.intake.errors["Alerts"] = "; ".join(problems)
-        if after:
+        if self.late_sources:
             with self.db.transaction():
-                cycle.intake.errors.update(poll_sources(self.clock, after, self.db).errors)
+                cycle.intake.errors |= poll_sources(self.clock, self.late_sources, self.db).errors
         return cycle
 
 
@@ -74,8 +72,5 @@ def live_models(settings: Settings) -> list[Bundle]:
 def open_forecaster(settings: Settings, clock: Clock, kind: DatabaseKind) -> Iterator[Forecaster]:
     models = live_models(settings)
     check_alerts(settings, models[0])
-    transport = Transport(settings.request_seconds, clock)
-    sources = live_sources(settings, clock, transport)
     with open_writer(settings.db, kind, Series.LIVE) as db:
-        endpoints = find_endpoints(settings.alert_urls, db)
-        yield Forecaster(settings, clock, models, transport, sources, db, endpoints)
+        yield Forecaster(settings, clock, models, db)

@@ -140,14 +140,12 @@ def test_fetched_forecasts_read_back_as_the_feeds_have_them(services, tmp_path, 
     assert saved.noaa_ar.any() == (fault is None)
 
 
-@pytest.mark.parametrize(
-    ("what", "message"), [("flares", "overwritten"), ("regions", "in the way")]
-)
-def test_users_own_file_under_a_days_name_is_not_overwritten(services, tmp_path, what, message):
+@pytest.mark.parametrize("what", ["flares", "regions"])
+def test_users_own_file_under_a_days_name_is_not_overwritten(services, tmp_path, what):
     fetch(what, tmp_path, *SPAN)
     own = next(tmp_path.rglob("*.txt"))
     own.write_text("my notes on this day")
-    with pytest.raises(UsageError, match=message):
+    with pytest.raises(UsageError, match="in the way"):
         fetch(what, tmp_path, *SPAN)
     assert own.read_text() == "my notes on this day"
 

@@ -1,4 +1,4 @@
-"""SWPC's daily region summaries and forecasts, saved as they are."""
+"""SWPC's daily files, saved as they are, so that each still says what it covers."""
 
 import logging
 from collections.abc import Sequence
@@ -7,15 +7,17 @@ from typing import Any
 
 from contrex_daemon.fetch.saving import days_between, resumable, save
 from contrex_daemon.settings import Settings
-from contrex_daemon.sources.swpc_products import DailyProduct
+from contrex_daemon.sources.swpc import EVENTS_PATH
+from contrex_daemon.sources.swpc_products import EVENTS, DailyProduct
 from contrex_daemon.sources.transport import NotFoundError, Transport
 from contrex_model.core.errors import InputError, UsageError
 from contrex_model.core.progress import OnProgress
-from contrex_model.core.times import format_date, parse_time
+from contrex_model.core.spans import Spans
+from contrex_model.core.times import DAY, format_date
+from contrex_model.datasets.flare_lists import FEED_FILE
+from contrex_model.datasets.swpc_events import FEED_SPAN, parse_event_feed
 
 log = logging.getLogger(__name__)
-
-_FIRST_FILE = parse_time("1996-01-01")
 
 
 def fetch_products(
@@ -29,34 +31,37 @@ def fetch_products(
     """Save the first of the products that each day has. Return their count, and the other days."""
     transport = Transport(settings.request_seconds)
 
-    def path(product: DailyProduct[Any], day: int) -> Path:
-        return folder.joinpath(*product.path(day).split("/")[1:])
-
     def fetch(product: DailyProduct[Any], day: int) -> bool:
+        path = folder / product.path(day)
         try:
-            save(path(product, day), product.fetch(settings.swpc_archive_url, day, transport)[0])
+            save(path, product.fetch(settings.swpc_archive_url, day, transport)[0])
         except InputError as error:
-            log.warning("%s is left out: %s", path(product, day).name, error)
+            log.warning("%s is left out: %s", path.name, error)
         except NotFoundError:
             pass
-        return path(product, day).exists()
+        return path.exists()
 
-    days, missing = days_between(*span, _FIRST_FILE, now), []
+    days, missing = days_between(*span, products[0].first_day, now), []
     for done, day in enumerate(days, 1):
-        if not any(_is_saved(product, path(product, day)) for product in products):
+        if not any(_is_final(product, folder / product.path(day)) for product in products):
             with resumable(f"SWPC's archive, {format_date(day)}"):
                 if not any(fetch(product, day) for product in products):
                     missing.append(day)
         on_progress(done, len(days))
+    # The last days' events reach the archive late.
+    if EVENTS in products and missing and now - missing[-1] < FEED_SPAN:
+        with resumable("SWPC's feed"):
+            body = transport.get(settings.swpc_url + EVENTS_PATH).body
+            reports = parse_event_feed(body, "the reply", now=now)
+        save(folder / f"{format_date(now)}-{FEED_FILE}", body)
+        in_feed = Spans.union((report.start, report.end) for report in reports)
+        missing = [day for day in missing if in_feed.gaps(day, day + DAY) == [(day, day + DAY)]]
     return len(days) - len(missing), missing
 
 
-def _is_saved(product: DailyProduct[Any], path: Path) -> bool:
+def _is_final(product: DailyProduct[Any], path: Path) -> bool:
     try:
-        product.parse(path.read_bytes(), str(path))
-    except FileNotFoundError:
-        return False
+        return path.exists() and product.is_final(product.parse(path.read_bytes(), str(path))[1])
     except InputError:
         # Only whole files are saved, so this one is the user's.
         raise UsageError(f"{path} is in the way, and is no file of SWPC's. Move it away.") from None
-    return True

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from urllib.parse import urlencode
 
-from contrex_daemon.sources.base import Clock
-from contrex_daemon.sources.hek_client import search_flares
+from contrex_daemon.sources.base import SourceError
 from contrex_daemon.sources.service import Backoff, ServiceSource
 from contrex_daemon.sources.swpc import as_learnt
 from contrex_daemon.sources.swpc_archive import history_start
 from contrex_daemon.sources.transport import Transport
-from contrex_model.core.times import DAY, HOUR, MINUTE
-from contrex_model.datasets.hek_replies import reports_from
+from contrex_model.core.times import DAY, HOUR, MINUTE, format_iso
+from contrex_model.datasets.feeds import Row
+from contrex_model.datasets.hek_replies import parse_page, reports_from
 from contrex_model.observations.flares import FlareReport
 from contrex_storage.coverage import load_coverage
 from contrex_storage.database import Database
@@ -19,13 +20,17 @@ from contrex_storage.database import Database
 PATIENCE = 6 * HOUR
 QUERIES_PER_CYCLE = 4
 QUERY_SPAN = 7 * DAY
+MAX_PAGES = 20
+_SWPC_FLARES = (
+    "cosec=2&cmd=search&type=column&event_type=fl&event_coordsys=helioprojective"
+    "&x1=-5000&y1=-5000&x2=5000&y2=5000&param0=FRM_Name&op0=%3D&value0=SWPC"
+)
 
 
 class HekFlares(ServiceSource):
     name = "HEK"
 
-    def __init__(self, url: str, clock: Clock, transport: Transport) -> None:
-        super().__init__(url, clock, transport)
+    def __post_init__(self) -> None:
         self._asked = Backoff(2 * PATIENCE, 30 * DAY)
         self._looked_at: int | None = None
 
@@ -46,9 +51,22 @@ class HekFlares(ServiceSource):
             for start in reversed(range(first, last, QUERY_SPAN))
         )
         for span in islice((w for w in weeks if self._asked.is_due(w, now)), QUERIES_PER_CYCLE):
-            if not self._transport.has_time_to_spare():
+            if not self.transport.has_time_to_spare():
                 return
             # The flares on either side are what shows that HEK has the span.
-            rows = search_flares(self._url, self._transport, span[0] - DAY, min(span[1] + DAY, now))
-            yield from as_learnt(reports_from(rows, "the reply"), [span], self._clock())
+            rows = search_flares(self.url, self.transport, span[0] - DAY, min(span[1] + DAY, now))
+            yield from as_learnt(reports_from(rows, "the reply"), [span], self.clock())
             self._asked.postpone(span, now)
+
+
+def search_flares(url: str, transport: Transport, start: int, end: int) -> list[Row]:
+    """sunpy's client has no timeout and no last page, so we send its query."""
+    span = urlencode({"event_starttime": format_iso(start), "event_endtime": format_iso(end)})
+    rows = []
+    for page in range(1, MAX_PAGES + 1):
+        body = transport.get(f"{url}{_SWPC_FLARES}&{span}&page={page}").body
+        found, more = parse_page(body, "the reply")
+        rows += found
+        if not more:
+            return rows
+    raise SourceError(f"the reply goes on beyond {MAX_PAGES} pages")

@@ -5,11 +5,10 @@ from itertools import chain, islice
 
 import numpy as np
 
-from contrex_daemon.sources.base import Clock, SourceError
+from contrex_daemon.sources.base import SourceError
 from contrex_daemon.sources.holes import due_holes
 from contrex_daemon.sources.jsoc_client import JsocClient
 from contrex_daemon.sources.service import Backoff, ServiceSource, failing_as
-from contrex_daemon.sources.transport import Transport
 from contrex_model.core.spans import Spans
 from contrex_model.core.times import DAY, HOUR, SLOT, format_time, parse_time, tai_to_utc
 from contrex_model.datasets.sharp_cells import records_from
@@ -30,9 +29,8 @@ FIRST_RECORD = parse_time("2010-05-01")
 class JsocRecords(ServiceSource):
     name = "JSOC"
 
-    def __init__(self, url: str, clock: Clock, transport: Transport) -> None:
-        super().__init__(url, clock, transport)
-        self._client = JsocClient(url, transport)
+    def __post_init__(self) -> None:
+        self._client = JsocClient(self.url, self.transport)
         self._failed_spans = Backoff(2 * SLOT, DAY)
 
     def _deliveries(self, now: int, db: Database) -> Iterator[RecordBatch]:
@@ -59,7 +57,7 @@ class JsocRecords(ServiceSource):
             for end in range(last, first, -DAY)
         )
         for span in (span for span in days if self._failed_spans.is_due(span, now)):
-            if not self._transport.has_time_to_spare():
+            if not self.transport.has_time_to_spare():
                 return
             try:
                 batch = self._older(*span, now)
@@ -71,7 +69,7 @@ class JsocRecords(ServiceSource):
     def _refill(self, db: Database, oldest: int, before: int, now: int) -> Iterator[RecordBatch]:
         """Holes are asked for only while they fill, so real gaps cost a cycle one query at most."""
         holes = due_holes(db, oldest, before, now)
-        while self._transport.has_time_to_spare() and (span := next(holes, None)):
+        while self.transport.has_time_to_spare() and (span := next(holes, None)):
             held = records_between(db, *span).t_rec
             yield (batch := self._older(*span, now))
             if np.isin(batch.records.t_rec, held).all():
@@ -83,4 +81,4 @@ class JsocRecords(ServiceSource):
 
     def _records(self, start_tai: int, end_tai: int, now: int) -> Records:
         records = records_from(self._client.query(Series.LIVE, start_tai, end_tai)).each_once()
-        return records[tai_to_utc(records.t_rec) <= now].learnt_at(self._clock())
+        return records[tai_to_utc(records.t_rec) <= now].learnt_at(self.clock())

@@ -6,10 +6,9 @@ from urllib.parse import urljoin
 
 import numpy as np
 
-from contrex_daemon.sources.base import Clock, SourceError
+from contrex_daemon.sources.base import SourceError
 from contrex_daemon.sources.jsoc_client import JsocClient
 from contrex_daemon.sources.service import Backoff, ServiceSource, failing_as
-from contrex_daemon.sources.transport import Transport
 from contrex_model.core.times import HOUR, SLOT, format_t_rec
 from contrex_model.datasets.feeds import printable
 from contrex_model.datasets.jsoc_replies import read_image
@@ -32,9 +31,8 @@ class JsocSegments(ServiceSource):
 
     name = "JSOC segments"
 
-    def __init__(self, url: str, clock: Clock, transport: Transport) -> None:
-        super().__init__(url, clock, transport)
-        self._client = JsocClient(url, transport)
+    def __post_init__(self) -> None:
+        self._client = JsocClient(self.url, self.transport)
         self._tried = Backoff(2 * SLOT, _OLDEST_WINDOW)
 
     def _deliveries(self, now: int, db: Database) -> Iterator[RecordBatch]:
@@ -46,7 +44,7 @@ class JsocSegments(ServiceSource):
         paths = self._paths(min(key[1] for _, key in wanted), max(key[1] for _, key in wanted))
         failures: list[SourceError] = []
         for row, key in wanted:
-            if len(failures) == FAILURES_PER_CYCLE or not self._transport.has_time_to_spare():
+            if len(failures) == FAILURES_PER_CYCLE or not self.transport.has_time_to_spare():
                 break
             self._tried.postpone(key, now)
             try:
@@ -77,7 +75,7 @@ class JsocSegments(ServiceSource):
             # A reply chooses the file, never the host.
             if not _PATH.fullmatch(path):
                 raise SourceError(f"{name} is not on disk ({printable(path)})")
-            images[name] = read_image(self._transport.get(urljoin(self._url, path)).body, name)
+            images[name] = read_image(self.transport.get(urljoin(self.url, path)).body, name)
         return lorentz_parameters(images)
 
 

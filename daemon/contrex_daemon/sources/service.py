@@ -3,34 +3,41 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import ClassVar
 
 from contrex_daemon.sources.base import Clock, Delivery, SourceError, service_of
-from contrex_daemon.sources.transport import Transport
+from contrex_daemon.sources.transport import MAX_REPLY_BYTES, Transport
 from contrex_model.core.errors import InputError
 from contrex_storage.database import Database
 
 
+@dataclass(eq=False)
 class ServiceSource(ABC):
     """A source that takes its turn on the transport, and fails only with SourceError."""
 
-    name: str
+    name: ClassVar[str]
+    url: str
+    clock: Clock
+    transport: Transport
 
-    def __init__(self, url: str, clock: Clock, transport: Transport) -> None:
-        self._url = url
-        self._clock = clock
-        self._transport = transport
+    def __post_init__(self) -> None:  # noqa: B027
+        """For what a source remembers from cycle to cycle."""
 
     @property
     def asked(self) -> bool:
-        return self._transport.asked_in_turn
+        return self.transport.asked_in_turn
 
     def poll(self, now: int, db: Database) -> Iterator[Delivery]:
-        self._transport.begin_turn(service_of(self.name))
+        self.transport.begin_turn(service_of(self.name))
         with failing_as(""):
             yield from self._deliveries(now, db)
 
     @abstractmethod
     def _deliveries(self, now: int, db: Database) -> Iterator[Delivery]: ...
+
+    def _get(self, path: str, max_bytes: int = MAX_REPLY_BYTES) -> bytes:
+        return self.transport.get(self.url + path, max_bytes=max_bytes).body
 
 
 @contextmanager

@@ -4,9 +4,8 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from contrex_daemon.sources.base import Clock, Delivery, SourceError
+from contrex_daemon.sources.base import Delivery, SourceError
 from contrex_daemon.sources.service import Backoff, ServiceSource, failing_as
-from contrex_daemon.sources.transport import Transport
 from contrex_model.core.errors import InputError
 from contrex_model.core.spans import Spans
 from contrex_model.core.times import DAY, HOUR, MINUTE, format_time
@@ -75,7 +74,7 @@ class SwpcEvents(ServiceSource):
     def _feed(self, now: int, db: Database) -> list[FlareReport]:
         unread = load_coverage(db, "revised").gaps(now - swpc_events.FEED_SPAN, now)
         since = min([now - REVISED_FOR, *(start for start, _ in unread)]) // DAY * DAY
-        body = self._transport.get(self._url + EVENTS_PATH).body
+        body = self._get(EVENTS_PATH)
         reports = swpc_events.parse_event_feed(
             body, "the feed", since=since, now=now, longest_silence=swpc_events.LONGEST_SILENCE
         )
@@ -84,8 +83,7 @@ class SwpcEvents(ServiceSource):
         return self._believed(reports, 0, now, db)
 
     def _latest_day(self, start: int, now: int, db: Database) -> list[FlareReport]:
-        url = self._url + LATEST_EVENTS_PATH
-        body = self._transport.get(url, max_bytes=swpc_events.MAX_EVENT_FILE_BYTES).body
+        body = self._get(LATEST_EVENTS_PATH, swpc_events.MAX_EVENT_FILE_BYTES)
         reports = swpc_events.parse_event_file(body, "the reply").reports
         return self._believed(reports, start, now, db)
 
@@ -103,7 +101,7 @@ class SwpcEvents(ServiceSource):
         kept = lost[load_coverage(db, "finished").cover(lost, lost + 1)]
         spans = spans.without(Spans.joining(kept, MINUTE))
         refuse_if_lacking(reports, held[spans.cover(held.start, held.start + 1)])
-        return as_learnt(reports, spans.rows(), self._clock())
+        return as_learnt(reports, spans.rows(), self.clock())
 
 
 class _Feed(ServiceSource):
@@ -113,11 +111,11 @@ class _Feed(ServiceSource):
     _delivered: tuple[bytes, int] | None = None
 
     def _deliveries(self, now: int, db: Database) -> Iterator[Delivery]:
-        body = self._transport.get(self._url + self._path).body
+        body = self._get(self._path)
         # Also every six hours, in case the cycle that took it could not commit.
         state = (body, (now - swpc_feeds.ISSUE_HOUR) // (6 * HOUR))
         if state != self._delivered:
-            yield from self._parse(body, self._clock())
+            yield from self._parse(body, self.clock())
             self._delivered = state
 
     @abstractmethod
@@ -143,8 +141,7 @@ class SwpcDiskForecasts(_Feed):
 class SwpcFlux(ServiceSource):
     name = "SWPC X-ray flux"
 
-    def __init__(self, url: str, clock: Clock, transport: Transport) -> None:
-        super().__init__(url, clock, transport)
+    def __post_init__(self) -> None:
         self._longer = Backoff(HOUR, 6 * HOUR)
 
     def _deliveries(self, now: int, db: Database) -> Iterator[XRayFlux]:
@@ -153,10 +150,10 @@ class SwpcFlux(ServiceSource):
         # While GOES is out, the large files are not worth fetching in every cycle.
         if name != "6-hour" and not self._longer.is_due(newest, now):
             name = "6-hour"
-        body = self._transport.get(self._url + FLUX_PATH.format(name)).body
+        body = self._get(FLUX_PATH.format(name))
         if name != "6-hour":
             self._longer.postpone(newest, now)
-        yield (flux := swpc_feeds.parse_flux(body, "the reply", self._clock()))
+        yield (flux := swpc_feeds.parse_flux(body, "the reply", self.clock()))
         if now - (newest := int(flux.time.max(initial=newest))) > FLUX_STALE_AFTER:
             since = f" since {format_time(newest)[:16]}" if newest else ""
             raise SourceError(f"nothing has been measured{since}")
@@ -168,5 +165,4 @@ class SwpcXRays(ServiceSource):
     name = "SWPC X-rays"
 
     def _deliveries(self, now: int, db: Database) -> Iterator[PromptFlares]:
-        body = self._transport.get(self._url + X_RAYS_PATH).body
-        yield swpc_feeds.parse_prompt_flares(body, "the reply", self._clock())
+        yield swpc_feeds.parse_prompt_flares(self._get(X_RAYS_PATH), "the reply", self.clock())

@@ -4,18 +4,15 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from contrex_daemon.sources.base import Clock, Delivery, SourceError
+from contrex_daemon.sources.base import Delivery, SourceError
 from contrex_daemon.sources.service import Backoff, ServiceSource
 from contrex_daemon.sources.swpc import as_learnt, refuse_if_lacking
-from contrex_daemon.sources.swpc_products import archive_path
-from contrex_daemon.sources.transport import NotFoundError, Transport
+from contrex_daemon.sources.swpc_products import EVENTS
+from contrex_daemon.sources.transport import NotFoundError
 from contrex_model.core.errors import InputError
-from contrex_model.core.times import DAY, HOUR, format_date, parse_time
+from contrex_model.core.times import DAY, HOUR, format_date
 from contrex_model.datasets.swpc_events import (
     LONGEST_LAG,
-    MAX_EVENT_FILE_BYTES,
-    EventFile,
-    parse_event_file,
 )
 from contrex_model.observations.flares import FlareReport, Flares
 from contrex_storage.clock_steps import first_credible_cycle
@@ -26,34 +23,20 @@ from contrex_storage.goes import load_seen_flares
 
 HISTORY = 120 * DAY
 FILES_PER_CYCLE = 15
-FIRST_FILE = parse_time("1996-07-31")
 # A day's file has its last revision, and should be in the archive, this long after the day began.
 SETTLED_AFTER = 5 * DAY
 _EVERY_DAY = "every day"
 
 
-def event_file_path(day: int) -> str:
-    return archive_path("solar_event_reports", day, "events")
-
-
-def fetch_event_file(archive_url: str, day: int, transport: Transport) -> tuple[bytes, EventFile]:
-    body = transport.get(archive_url + event_file_path(day), max_bytes=MAX_EVENT_FILE_BYTES).body
-    file = parse_event_file(body, "the reply")
-    if file.day != day:
-        raise InputError(f"the reply is the file of {format_date(file.day)}.")
-    return body, file
-
-
 def history_start(now: int, db: Database, history: int = HISTORY) -> int:
     first_cycle = min(first_credible_cycle(db) or now, now)
-    return max(first_cycle - history, FIRST_FILE) // DAY * DAY
+    return max(first_cycle - history, EVENTS.first_day) // DAY * DAY
 
 
 class DailyArchive(ServiceSource):
     """Asks for the file of each day that is wanted, newest first, and waits after a failure."""
 
-    def __init__(self, url: str, clock: Clock, transport: Transport) -> None:
-        super().__init__(url, clock, transport)
+    def __post_init__(self) -> None:
         self._answered = Backoff(6 * HOUR, 30 * DAY)
         # Outcomes may be waiting for a young day's file, which can appear at any hour.
         self._young = Backoff(2 * HOUR, 2 * HOUR)
@@ -76,7 +59,7 @@ class DailyArchive(ServiceSource):
         )
         problems = []
         for day in islice(due, FILES_PER_CYCLE):
-            if not self._transport.has_time_to_spare():
+            if not self.transport.has_time_to_spare():
                 break
             try:
                 deliveries = self._fetch(day, db)
@@ -108,7 +91,7 @@ class SwpcArchive(DailyArchive):
         return {day for start, end in gaps for day in range(start // DAY * DAY, end, DAY)}
 
     def _fetch(self, day: int, db: Database) -> list[FlareReport]:
-        _, file = fetch_event_file(self._url, day, self._transport)
+        _, file = EVENTS.fetch(self.url, day, self.transport)
         if file.created >= day + DAY + LONGEST_LAG:
             unlisted = load_seen_flares(db, "unlisted_flares", day, day + DAY)
             refuse_if_lacking(
@@ -119,4 +102,4 @@ class SwpcArchive(DailyArchive):
         spans = (
             [(day, day + DAY)] if finished else load_coverage(db, "regions").gaps(day, day + DAY)
         )
-        return as_learnt(file.reports, spans, self._clock())
+        return as_learnt(file.reports, spans, self.clock())

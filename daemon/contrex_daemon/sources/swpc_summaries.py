@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 
-from contrex_daemon.sources.base import Clock
 from contrex_daemon.sources.service import Backoff, ServiceSource
 from contrex_daemon.sources.swpc_archive import DailyArchive, history_start
 from contrex_daemon.sources.swpc_products import SUMMARY
-from contrex_daemon.sources.transport import Transport
 from contrex_model.core.times import DAY, HOUR, SLOT
 from contrex_model.datasets.swpc_text import MAX_TEXT_BYTES, parse_summary
 from contrex_model.observations.summaries import SUMMARY_DELAY, RegionSummaries
@@ -21,8 +19,7 @@ HISTORY = 45 * DAY
 class SwpcLatestSummary(ServiceSource):
     name = "SWPC summary"
 
-    def __init__(self, url: str, clock: Clock, transport: Transport) -> None:
-        super().__init__(url, clock, transport)
+    def __post_init__(self) -> None:
         # A day without regions leaves no rows, and an issue can be late.
         self._answered = Backoff(2 * SLOT, 6 * HOUR)
 
@@ -30,11 +27,11 @@ class SwpcLatestSummary(ServiceSource):
         today = (now - SUMMARY_DELAY) // DAY * DAY
         if today in summarised_days(db, today) or not self._answered.is_due(today, now):
             return
-        body = self._transport.get(self._url + LATEST_SUMMARY_PATH, max_bytes=MAX_TEXT_BYTES).body
+        body = self._get(LATEST_SUMMARY_PATH, MAX_TEXT_BYTES)
         day, summaries = parse_summary(body, "the reply")
         self._answered.postpone(today, now)
         if day <= today:
-            yield summaries.learnt_at(self._clock())
+            yield summaries.learnt_at(self.clock())
 
 
 class SwpcSummaryArchive(DailyArchive):
@@ -45,4 +42,4 @@ class SwpcSummaryArchive(DailyArchive):
         return set(range(first, now - DAY, DAY)) - summarised_days(db, first)
 
     def _fetch(self, day: int, db: Database) -> list[RegionSummaries]:
-        return [SUMMARY.fetch(self._url, day, self._transport)[1].learnt_at(self._clock())]
+        return [SUMMARY.fetch(self.url, day, self.transport)[1].learnt_at(self.clock())]

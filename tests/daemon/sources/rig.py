@@ -7,6 +7,7 @@ from contrex_daemon.settings import Settings
 from contrex_daemon.simulator import SimulatedServices
 from contrex_daemon.sources.base import SourceError
 from contrex_daemon.sources.live import live_sources
+from contrex_daemon.sources.segments import JsocSegments
 from contrex_daemon.sources.transport import Transport
 from contrex_model.core.times import parse_time
 from contrex_model.observations.records import Series
@@ -30,8 +31,10 @@ class Rig:
 
     def restart(self, request_seconds=30):
         self.transport = Transport(request_seconds)
-        live = live_sources(Settings(**self.services.urls), lambda: self.now, self.transport)
-        self.sources = {source.name: source for source in (*live.main, live.segments)}
+        settings = Settings(**self.services.urls)
+        shared = (lambda: self.now, self.transport)
+        sources = [*live_sources(settings, *shared), JsocSegments(settings.jsoc_url, *shared)]
+        self.sources = {source.name: source for source in sources}
 
     def poll(self, name):
         """Store what a source delivers. Return that, and the error it ended with, if any."""

@@ -5,7 +5,7 @@ import pytest
 
 from contrex_daemon.simulator import Answer, Fault
 from contrex_daemon.sources.base import SourceError
-from contrex_daemon.sources.hek_client import search_flares
+from contrex_daemon.sources.hek import search_flares
 from contrex_daemon.sources.transport import Transport
 from contrex_model.core.times import DAY, HOUR, MINUTE, SLOT, parse_time
 from contrex_model.observations.flares import FlareReport, Flares
