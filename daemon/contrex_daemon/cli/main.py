@@ -1,6 +1,5 @@
 """The entry point: gathers the commands, and turns errors into messages and exit codes."""
 
-import importlib
 import pkgutil
 import sys
 from typing import Annotated
@@ -19,7 +18,13 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+    command = pkgutil.resolve_name(f"{commands.__name__}.{module.name}:{module.name}")
+    if isinstance(command, typer.Typer):
+        app.add_typer(command, name=module.name)
+    else:
+        # Typer lists its own commands before its groups. Added as groups are, all stay in order.
+        (alone := typer.Typer()).command()(command)
+        app.add_typer(alone)
 
 
 def _print_version(asked: bool) -> None:

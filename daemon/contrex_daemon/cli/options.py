@@ -1,16 +1,31 @@
 """Options and checks that several commands share."""
 
 import sys
+from contextlib import AbstractContextManager
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from contrex_model.core.errors import ContrexError, UsageError
 
-Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
+if TYPE_CHECKING:
+    from contrex_storage.database import Database
+
+
+def option(metavar: str, text: str, default: object = None, **checks: Any) -> Any:
+    """`default` is what the help shows, for a value that the command works out itself."""
+    suffix = "" if default is None else f"  [default: {default}]"
+    return typer.Option(metavar=metavar, help=text + suffix, show_default=not suffix, **checks)
+
+
+def flag(name: str, text: str) -> Any:
+    return typer.Option(name, help=text)
+
+
+Config = Annotated[Path | None, option("FILE", "A TOML file of settings.")]
 DatabaseOption = Annotated[
     Path | None, typer.Option("--db", metavar="FILE", help="The database.  [default: contrex.db]")
 ]
@@ -20,11 +35,11 @@ Models = Annotated[
         "--model", metavar="DIR", help="A model bundle. The first is primary, others are shadows."
     ),
 ]
-Since = Annotated[str | None, typer.Option(metavar="DATE", help="The first day (UTC).")]
-Until = Annotated[str | None, typer.Option(metavar="DATE", help="The last day (UTC), included.")]
-Serve = Annotated[bool, typer.Option("--serve", help="Also serve the dashboard and the API.")]
-Noaa = Annotated[bool, typer.Option("--noaa", help="NOAA regions, not patches.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+Since = Annotated[str | None, option("DATE", "The first day (UTC).")]
+Until = Annotated[str | None, option("DATE", "The last day (UTC), included.")]
+Serve = Annotated[bool, flag("--serve", "Also serve the dashboard and the API.")]
+Noaa = Annotated[bool, flag("--noaa", "NOAA regions, not patches.")]
+Json = Annotated[bool, flag("--json", "Print JSON instead of a table.")]
 
 
 class SeriesChoice(StrEnum):
@@ -53,6 +68,14 @@ Columns = Annotated[
         help="Which column of a table holds what, as in goes_class=abs_class. Repeat for more.",
     ),
 ]
+
+
+def reading(config: Path | None, db: Path | None) -> AbstractContextManager[Database]:
+    """The database of the settings, upgraded if it is of an earlier release."""
+    from contrex_daemon.settings import load_settings
+    from contrex_storage.opening import open_reader
+
+    return open_reader(load_settings(config, db=db).db, upgrade=True)
 
 
 def parse_columns(choices: list[str] | None) -> dict[str, str]:

@@ -1,1 +1,1 @@
-"""One module per command. Each imports its work lazily, so that `--help` is quick."""
+"""A module per command, of its name. Each imports its work lazily, so that `--help` is quick."""

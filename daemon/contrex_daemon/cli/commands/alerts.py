@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from contrex_daemon.cli import options
+from contrex_daemon.cli.options import flag, option
 from contrex_model.core.errors import ContrexError, UsageError
 
 if TYPE_CHECKING:
@@ -10,9 +11,7 @@ if TYPE_CHECKING:
 
     from contrex_daemon.settings import Settings
 
-app = typer.Typer()
 alerts = typer.Typer(help="Try alert endpoints and rules.", no_args_is_help=True)
-app.add_typer(alerts, name="alerts")
 
 
 @alerts.command()
@@ -31,16 +30,12 @@ def test(config: options.Config = None) -> None:
 @alerts.command()
 def simulate(
     catch: Annotated[
-        str | None,
-        typer.Option(
-            metavar="CLASS", help="Count flares from this size, such as M5.  [default: the rule's]"
-        ),
+        str | None, option("CLASS", "Count flares from this size, such as M5.", "the rule's")
     ] = None,
     since: options.Since = None,
     until: options.Until = None,
     send: Annotated[
-        bool,
-        typer.Option("--send", help="Send each rule's last alert and all-clear, as a rehearsal."),
+        bool, flag("--send", "Send each rule's last alert and all-clear, as a rehearsal.")
     ] = False,
     db: options.DatabaseOption = None,
     json: options.Json = False,

@@ -3,55 +3,47 @@ import sys
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from contrex_daemon.cli.options import Json, require_extra, search_working_folder
-
-app = typer.Typer()
+from contrex_daemon.cli.options import Json, flag, option, require_extra, search_working_folder
 
 
-def _option(metavar: str, text: str, default: object = None, **checks: Any) -> Any:
-    suffix = "" if default is None else f"  [default: {default}]"
-    return typer.Option(metavar=metavar, help=text + suffix, show_default=False, **checks)
-
-
-@app.command()
 def backtest(
     folder: Annotated[
         Path, typer.Argument(metavar="DIR", help="Holds the partitions, packed or unpacked.")
     ],
-    out: Annotated[Path, _option("DIR", "Where to write scores.csv, report.html and the rest.")],
+    out: Annotated[Path, option("DIR", "Where to write scores.csv, report.html and the rest.")],
     models: Annotated[
         str | None,
-        _option(
+        option(
             "LIST",
             "From contrex, contrex-shipped, vmvts, ltv, lstm, rocket, svm, r-value, trees, and "
             "module:name for your own.",
             "contrex,contrex-shipped,vmvts,ltv,r-value,trees",
         ),
     ] = None,
-    bundle: Annotated[list[Path] | None, _option("DIR", "Also score this model bundle.")] = None,
-    preset: Annotated[str | None, _option("NAME", "paper, notebook or svm-study.")] = None,
+    bundle: Annotated[list[Path] | None, option("DIR", "Also score this model bundle.")] = None,
+    preset: Annotated[str | None, option("NAME", "paper, notebook or svm-study.")] = None,
     experiments: Annotated[
         str | None,
-        _option(
+        option(
             "LIST",
             "From models, classifiers, cells, learning-rates, tsne, top-five, svm-grid; or all.",
             "models",
         ),
     ] = None,
-    pairs: Annotated[str | None, _option("LIST", "TRAIN:TEST partitions.", "1:2,2:3,3:4")] = None,
-    window: Annotated[str | None, _option("TIME", "Use this much of each instance.", "12h")] = None,
-    parameters: Annotated[str | None, _option("LIST", "Like TOTUSJH,USFLUX.", "all")] = None,
+    pairs: Annotated[str | None, option("LIST", "TRAIN:TEST partitions.", "1:2,2:3,3:4")] = None,
+    window: Annotated[str | None, option("TIME", "Use this much of each instance.", "12h")] = None,
+    parameters: Annotated[str | None, option("LIST", "Like TOTUSJH,USFLUX.", "all")] = None,
     imputation: Annotated[
         str | None,
-        _option("NAME", "window-mean, interpolation, knn or multivariate.", "window-mean"),
+        option("NAME", "window-mean, interpolation, knn or multivariate.", "window-mean"),
     ] = None,
     scaling: Annotated[
         str | None,
-        _option(
+        option(
             "NAME",
             "whole-set, z-score, min-max, per-instance or per-instance-min-max.",
             "whole-set",
@@ -59,33 +51,33 @@ def backtest(
     ] = None,
     sampling: Annotated[
         str | None,
-        _option(
+        option(
             "NAME",
             "none, balanced, without-c, notebook, svm-undersample or svm-oversample.",
             "none",
         ),
     ] = None,
     exhaustive: Annotated[
-        bool, typer.Option("--exhaustive", help="Train on every window, as the paper does. Slow.")
+        bool, flag("--exhaustive", "Train on every window, as the paper does. Slow.")
     ] = False,
     learning_rate: Annotated[
-        float | None, _option("RATE", "Of the networks.", "0.001, or 0.01 if exhaustive")
+        float | None, option("RATE", "Of the networks.", "0.001, or 0.01 if exhaustive")
     ] = None,
     threshold: Annotated[
-        float | None, _option("P", "Say yes from this output of a model.", "each model's own")
+        float | None, option("P", "Say yes from this output of a model.", "each model's own")
     ] = None,
     shuffle_labels: Annotated[
-        bool, typer.Option("--shuffle-labels", help="Shuffle training labels, as a control.")
+        bool, flag("--shuffle-labels", "Shuffle training labels, as a control.")
     ] = False,
-    seed: Annotated[int, _option("N", "Of every random choice.", 0, min=0, max=2**31)] = 0,
-    every: Annotated[int, _option("N", "Use one instance in N, for a quick look.", 1, min=1)] = 1,
+    seed: Annotated[int, option("N", "Of every random choice.", 0, min=0, max=2**31)] = 0,
+    every: Annotated[int, option("N", "Use one instance in N, for a quick look.", 1, min=1)] = 1,
     simulate: Annotated[
-        bool, typer.Option("--simulate", help="First write a small simulated data set into DIR.")
+        bool, flag("--simulate", "First write a small simulated data set into DIR.")
     ] = False,
-    jobs: Annotated[int, _option("N", "Trials at once, each about 1 GB.", 2, min=1)] = 2,
-    scheduler: Annotated[str | None, _option("ADDRESS", "Run on this Dask cluster.")] = None,
+    jobs: Annotated[int, option("N", "Trials at once, each about 1 GB.", 2, min=1)] = 2,
+    scheduler: Annotated[str | None, option("ADDRESS", "Run on this Dask cluster.")] = None,
     cache: Annotated[
-        Path | None, _option("DIR", "For parsed partitions.", "~/.cache/contrex/swan-sf")
+        Path | None, option("DIR", "For parsed partitions.", "~/.cache/contrex/swan-sf")
     ] = None,
     as_json: Json = False,
 ) -> None:

@@ -5,10 +5,7 @@ import typer
 
 from contrex_daemon.cli import options
 
-app = typer.Typer()
 
-
-@app.command()
 def backup(
     destination: Annotated[Path, typer.Argument(help="A new file.")],
     db: options.DatabaseOption = None,

@@ -5,20 +5,16 @@ from typing import Annotated
 import typer
 
 from contrex_daemon.cli import options
+from contrex_daemon.cli.options import option
 from contrex_model.core.errors import UsageError
 
-app = typer.Typer()
 
-
-@app.command()
 def demo(
     days: Annotated[
         int, typer.Option(min=1, max=3660, help="Simulated days, in hourly steps.")
     ] = 14,
     seed: Annotated[int, typer.Option(min=0, help="Another seed is another Sun.")] = 0,
-    db: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Keep the simulated database in this file.")
-    ] = None,
+    db: Annotated[Path | None, option("FILE", "Keep the simulated database in this file.")] = None,
     serve: options.Serve = False,
 ) -> None:
     """Run the daemon against a simulated Sun, with no network.

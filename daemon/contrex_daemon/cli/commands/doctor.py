@@ -2,10 +2,7 @@ import typer
 
 from contrex_daemon.cli import options
 
-app = typer.Typer()
 
-
-@app.command()
 def doctor(
     db: options.DatabaseOption = None,
     model: options.Models = None,

@@ -6,9 +6,8 @@ from typing import Annotated
 import typer
 
 from contrex_daemon.cli import options
+from contrex_daemon.cli.options import option
 from contrex_model.core.errors import UsageError
-
-app = typer.Typer()
 
 
 class Content(StrEnum):
@@ -26,12 +25,9 @@ class Format(StrEnum):
     JSON = auto()
 
 
-@app.command()
 def export(
     content: Annotated[Content, typer.Argument(help="A table, or one forecast as Scoreboard XML.")],
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A new file.  [default: standard output]")
-    ] = None,
+    out: Annotated[Path | None, option("FILE", "A new file.", "standard output")] = None,
     file_format: Annotated[
         Format | None, typer.Option("--format", help="[default: the ending of --out, or csv]")
     ] = None,
@@ -39,7 +35,7 @@ def export(
     until: options.Until = None,
     noaa: options.Noaa = False,
     as_of: Annotated[
-        str | None, typer.Option(metavar="TIME", help="For scoreboard: the forecast of that time.")
+        str | None, option("TIME", "For scoreboard: the forecast of that time.")
     ] = None,
     db: options.DatabaseOption = None,
     config: options.Config = None,
@@ -52,11 +48,9 @@ def export(
 
     from contrex_daemon.export.scoreboard import write_scoreboard
     from contrex_daemon.export.tables import WRITERS
-    from contrex_daemon.settings import load_settings
     from contrex_model.core.files import new_file
     from contrex_model.core.times import NEVER, parse_days, parse_time
     from contrex_storage.exports import open_export
-    from contrex_storage.opening import open_reader
 
     scoreboard = content is Content.SCOREBOARD
     if (since or until or file_format) if scoreboard else as_of:
@@ -67,7 +61,7 @@ def export(
     if not scoreboard and ending not in WRITERS:
         raise UsageError(f"Cannot tell a format from {out}. Add --format csv, parquet or json.")
     with (
-        open_reader(load_settings(config, db=db).db, upgrade=True) as database,
+        options.reading(config, db) as database,
         new_file(out) if out else nullcontext() as path,
         path.open("wb") if path else nullcontext(sys.stdout.buffer) as file,
     ):

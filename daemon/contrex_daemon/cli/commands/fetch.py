@@ -4,23 +4,19 @@ from typing import Annotated, Any
 
 import typer
 
-from contrex_daemon.cli.options import Config, SeriesChoice
+from contrex_daemon.cli.options import Config, SeriesChoice, option
 from contrex_model.core.errors import ContrexError
 
-app = typer.Typer()
-fetch = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-app.add_typer(
-    fetch,
-    name="fetch",
+fetch = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
     help="Download records, reports or SWAN-SF. The same command resumes a download.",
     epilog="Example: contrex fetch sharp data/sharp --start 2024-05-01 --end 2024-05-15",
 )
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder to save into.")]
-Start = Annotated[str, typer.Option(metavar="DATE", help="The first day.")]
-End = Annotated[
-    str | None, typer.Option(metavar="DATE", help="The day after the last.  [default: up to now]")
-]
+Start = Annotated[str, option("DATE", "The first day.")]
+End = Annotated[str | None, option("DATE", "The day after the last.", "up to now")]
 
 
 @fetch.command(epilog="Example: contrex fetch sharp data/sharp --start 2024-05-01 --end 2024-05-15")

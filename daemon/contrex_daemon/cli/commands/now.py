@@ -1,20 +1,12 @@
 from typing import Annotated
 
-import typer
-
 from contrex_daemon.cli import options
+from contrex_daemon.cli.options import option
 
-app = typer.Typer()
 
-
-@app.command()
 def now(
-    as_of: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Show it as it stood then (UTC).")
-    ] = None,
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A stored model.  [default: the primary]")
-    ] = None,
+    as_of: Annotated[str | None, option("TIME", "Show it as it stood then (UTC).")] = None,
+    model: Annotated[str | None, option("NAME", "A stored model.", "the primary")] = None,
     db: options.DatabaseOption = None,
     json: options.Json = False,
     config: options.Config = None,
@@ -28,10 +20,8 @@ def now(
     from contrex_daemon.reports.outlook import load_outlook
     from contrex_daemon.reports.skill import find_model
     from contrex_daemon.reports.viewing import parse_as_of
-    from contrex_daemon.settings import load_settings
-    from contrex_storage.opening import open_reader
 
-    with open_reader(load_settings(config, db=db).db, upgrade=True) as database:
+    with options.reading(config, db) as database:
         model_id = find_model(database, model) if model else None
         outlook = load_outlook(database, parse_as_of(database, as_of or ""), model_id)
     (print_json if json else print_outlook)(outlook)

@@ -4,25 +4,20 @@ from typing import Annotated
 import typer
 
 from contrex_daemon.cli import options
+from contrex_daemon.cli.options import option
 
-app = typer.Typer()
 
-
-@app.command()
 def replay(
     sharp: Annotated[Path, typer.Argument(help="A CSV or Parquet file, or a folder of them.")],
-    flares: Annotated[
-        Path, typer.Option(metavar="PATH", help="A flare list, or a folder of SWPC's event files.")
-    ],
-    start: Annotated[str, typer.Option(metavar="TIME", help="The first issue time (UTC).")],
-    end: Annotated[str, typer.Option(metavar="TIME", help="Issue times stop before this.")],
-    db: Annotated[Path, typer.Option(metavar="FILE", help="The database to write or resume.")],
+    flares: Annotated[Path, option("PATH", "A flare list, or a folder of SWPC's event files.")],
+    start: Annotated[str, option("TIME", "The first issue time (UTC).")],
+    end: Annotated[str, option("TIME", "Issue times stop before this.")],
+    db: Annotated[Path, option("FILE", "The database to write or resume.")],
     every: Annotated[str, typer.Option(metavar="DURATION")] = "12m",
     model: options.Models = None,
     regions: options.Regions = None,
     swpc_forecasts: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="FILE", help="SWPC's own forecasts, for `score` to compare with."),
+        list[Path] | None, option("FILE", "SWPC's own forecasts, for `score` to compare with.")
     ] = None,
     series: options.SeriesName = None,
     column: options.Columns = None,

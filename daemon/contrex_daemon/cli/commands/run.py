@@ -3,15 +3,13 @@ from typing import Annotated
 import typer
 
 from contrex_daemon.cli import options
+from contrex_daemon.cli.options import flag
 
-app = typer.Typer()
 
-
-@app.command()
 def run(
     db: options.DatabaseOption = None,
     once: Annotated[
-        bool, typer.Option("--once", help="One cycle; exit 1 if JSOC gave no usable answer.")
+        bool, flag("--once", "One cycle; exit 1 if JSOC gave no usable answer.")
     ] = False,
     serve: options.Serve = False,
     model: options.Models = None,

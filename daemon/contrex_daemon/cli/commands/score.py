@@ -3,12 +3,10 @@ from typing import Annotated
 import typer
 
 from contrex_daemon.cli import options
+from contrex_daemon.cli.options import flag, option
 from contrex_model.core.errors import UsageError
 
-app = typer.Typer()
 
-
-@app.command()
 def score(
     since: options.Since = None,
     until: options.Until = None,
@@ -16,18 +14,16 @@ def score(
         str, typer.Option("--class", metavar="CLASS", help="This class or larger: C, M, M5 or X.")
     ] = "M",
     horizon: Annotated[int, typer.Option(metavar="HOURS", min=1, max=240)] = 24,
-    disk: Annotated[bool, typer.Option("--disk", help="The whole disk, not patches.")] = False,
+    disk: Annotated[bool, flag("--disk", "The whole disk, not patches.")] = False,
     noaa: options.Noaa = False,
     spots: Annotated[
-        bool, typer.Option("--spots", help="With --noaa: only regions with spots that day.")
+        bool, flag("--spots", "With --noaa: only regions with spots that day.")
     ] = False,
     fresh: Annotated[
-        bool, typer.Option("--fresh", help="Only forecasts from a record at most 4 hours old.")
+        bool, flag("--fresh", "Only forecasts from a record at most 4 hours old.")
     ] = False,
-    daily: Annotated[bool, typer.Option("--daily", help="Only forecasts of 00 UTC.")] = False,
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Score this model, not the primary.")
-    ] = None,
+    daily: Annotated[bool, flag("--daily", "Only forecasts of 00 UTC.")] = False,
+    model: Annotated[str | None, option("NAME", "Score this model, not the primary.")] = None,
     db: options.DatabaseOption = None,
     json: options.Json = False,
     config: options.Config = None,
@@ -39,32 +35,19 @@ def score(
     from contrex_daemon.cli.skill_tables import print_skill
     from contrex_daemon.cli.terminal import print_json
     from contrex_daemon.reports.skill import find_model, load_skill
-    from contrex_daemon.settings import load_settings
     from contrex_model.core.times import DAY, parse_days
     from contrex_model.observations.targets import forecast_class
+    from contrex_model.verification.daily_sums import Population
     from contrex_storage.daily_sums import Selection
-    from contrex_storage.opening import open_reader
 
     if disk and noaa:
         raise UsageError("Choose one of --disk and --noaa.")
     if spots and not noaa:
         raise UsageError("Only NOAA regions have spots: add --noaa.")
     start, end = parse_days(since, until)
-    first_day, last_day = start // DAY, end // DAY - 1
-    with open_reader(load_settings(config, db=db).db, upgrade=True) as database:
+    population: Population = "disk" if disk else "regions" if noaa else "patches"
+    chosen = forecast_class(flare_class), horizon, population, start // DAY, end // DAY - 1
+    with options.reading(config, db) as database:
         model_id = find_model(database, model) if model else None
-        report = load_skill(
-            database,
-            Selection(
-                forecast_class(flare_class),
-                horizon,
-                "disk" if disk else "regions" if noaa else "patches",
-                first_day,
-                last_day,
-                model_id,
-                fresh,
-                daily,
-                spots=spots,
-            ),
-        )
+        report = load_skill(database, Selection(*chosen, model_id, fresh, daily, spots=spots))
     (print_json if json else print_skill)(report)

@@ -2,25 +2,16 @@ import os
 from contextlib import suppress
 from typing import Annotated
 
-import typer
-
 from contrex_daemon.cli import options
+from contrex_daemon.cli.options import option
 
-app = typer.Typer()
 
-
-@app.command()
 def serve(
     db: options.DatabaseOption = None,
-    port: Annotated[
-        int | None, typer.Option(metavar="N", help="0 takes any free port.  [default: 8050]")
-    ] = None,
+    port: Annotated[int | None, option("N", "0 takes any free port.", "8050")] = None,
     host: Annotated[
         str | None,
-        typer.Option(
-            metavar="ADDRESS",
-            help="There is no login: whoever reaches this address can read.  [default: 127.0.0.1]",
-        ),
+        option("ADDRESS", "There is no login: whoever reaches this address can read.", "127.0.0.1"),
     ] = None,
     config: options.Config = None,
 ) -> None:

@@ -6,61 +6,42 @@ from typing import Annotated
 import typer
 
 from contrex_daemon.cli import options
+from contrex_daemon.cli.options import flag, option
 from contrex_model.core.errors import UsageError
 
-app = typer.Typer()
 
-
-@app.command()
 def train(
-    out: Annotated[
-        Path, typer.Option(metavar="DIR", help="A new folder, or a bundle to be replaced.")
-    ],
+    out: Annotated[Path, option("DIR", "A new folder, or a bundle to be replaced.")],
     sharp: Annotated[
         list[Path] | None,
         typer.Argument(help="CSV or Parquet files, folders of them, or a daemon's database."),
     ] = None,
     flares: Annotated[
         Path | None,
-        typer.Option(
-            metavar="PATH",
-            help="A flare list, or a folder of SWPC's event files.  [default: the database's]",
-        ),
+        option("PATH", "A flare list, or a folder of SWPC's event files.", "the database's"),
     ] = None,
     regions: options.Regions = None,
     swan_sf: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Train the paper's plain model on SWAN-SF instead."),
+        Path | None, option("DIR", "Train the paper's plain model on SWAN-SF instead.")
     ] = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Use nothing that was known later (UTC).")
-    ] = None,
+    until: Annotated[str | None, option("TIME", "Use nothing that was known later (UTC).")] = None,
     parameters: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAMES",
-            help="Comma-separated, or 'all'.  [default: the core six; with --swan-sf, 16]",
-        ),
+        option("NAMES", "Comma-separated, or 'all'.", "the core six; with --swan-sf, 16"),
     ] = None,
-    window: Annotated[str, typer.Option(metavar="DURATION", help="The window's length.")] = "1h",
+    window: Annotated[str, option("DURATION", "The window's length.")] = "1h",
     name: Annotated[
         str | None,
         typer.Option(help="Its name in the database.  [default: contrex, or the estimator's]"),
     ] = None,
     plain: Annotated[
-        bool, typer.Option("--plain", help="The paper's model: windows alone, M in 24 hours.")
+        bool, flag("--plain", "The paper's model: windows alone, M in 24 hours.")
     ] = False,
     estimator: Annotated[
-        str | None,
-        typer.Option(
-            metavar="MODULE:NAME", help="Train this scikit-learn classifier in place of CONTREX."
-        ),
+        str | None, option("MODULE:NAME", "Train this scikit-learn classifier in place of CONTREX.")
     ] = None,
     classes_as_reported: Annotated[
-        bool,
-        typer.Option(
-            "--classes-as-reported", help="Do not bring flares before 2020 to today's scale."
-        ),
+        bool, flag("--classes-as-reported", "Do not bring flares before 2020 to today's scale.")
     ] = False,
     series: options.SeriesName = None,
     column: options.Columns = None,
