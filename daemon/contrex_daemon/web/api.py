@@ -102,19 +102,13 @@ def region(request: Request, noaa_ar: queries.NoaaInPath, query: AsOf) -> Respon
     Its past forecasts are thinned to one in `step_minutes`. For all of them, page through
     /api/v1/forecasts?noaa_ar=13664.
     """
-    with snapshot(request) as db:
-        return json_response(
-            load_region(db, Subject(SubjectKind.REGION, noaa_ar), viewing_time(db, query.time(db)))
-        )
+    return _history_of(Subject(SubjectKind.REGION, noaa_ar), request, query)
 
 
 @router.get("/patches/{harpnum}", response_model=RegionReport)
 def patch(request: Request, harpnum: queries.HarpInPath, query: AsOf) -> Response:
     """The same for one HARP, numbered or not."""
-    with snapshot(request) as db:
-        return json_response(
-            load_region(db, Subject(SubjectKind.PATCH, harpnum), viewing_time(db, query.time(db)))
-        )
+    return _history_of(Subject(SubjectKind.PATCH, harpnum), request, query)
 
 
 @router.get("/skill", response_model=Skill)
@@ -163,6 +157,11 @@ def observations(
         start = max(start, query.key()[0] + 1)
         rows = browsing.patch_records(db, harpnum, start, end, query.limit + 1)
         return _page(request, db.kind, query, rows, _observation)
+
+
+def _history_of(subject: Subject, request: Request, query: queries.Moment) -> Response:
+    with snapshot(request) as db:
+        return json_response(load_region(db, subject, viewing_time(db, query.time(db))))
 
 
 def _observation(row: Any) -> Observation:
