@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from contrex_daemon.simulator.faults import Answer
+from contrex_daemon.simulator.faults import Answer, Fault, Request
 from contrex_daemon.simulator.sun import SimulatedSun
 from contrex_model.core.times import DAY, HOUR, MINUTE, format_iso, format_time
 from contrex_model.datasets.value_parsers import read_class
@@ -50,9 +50,9 @@ class EventLists:
         self._whole_day = lru_cache(FEED_DAYS + 4)(lambda day: self._feed_rows(day, day + 3 * DAY))
         self._days_without_x_rays: set[int] = set()
 
-    def feed(self, now: int, losing_x_rays: bool) -> Answer:
-        today = now // DAY * DAY
-        if losing_x_rays:
+    def feed(self, request: Request) -> Answer:
+        now, today = request.now, request.now // DAY * DAY
+        if request.fault is Fault.X_RAY_ROWS_MISSING:
             self._days_without_x_rays.add(today)
             self._whole_day.cache_clear()
         days = range(today - FEED_DAYS * DAY, today + DAY, DAY)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from typing import NamedTuple
 
 JSON = "application/json"
 HTML = "text/html"
@@ -45,6 +46,13 @@ class Fault(StrEnum):
     BACKLOG = auto()  # records that appear while the fault lasts come six hours after its end
     EMPTY_BACK_FILL = auto()  # no records, unless the query reaches the newest
     GAPS = auto()  # one slot in fifteen has no records
+
+
+class Request(NamedTuple):
+    path: str
+    query: dict[str, str]
+    now: int
+    fault: Fault | None
 
 
 CANNED = {

@@ -3,10 +3,12 @@
 import json
 from datetime import UTC, datetime
 from functools import lru_cache
+from pathlib import Path
 
 from contrex_daemon.simulator.event_lists import iso, json_list
-from contrex_daemon.simulator.faults import Answer, Fault
+from contrex_daemon.simulator.faults import Answer, Fault, Request
 from contrex_daemon.simulator.sun import Flare, SimulatedSun
+from contrex_daemon.sources.swpc import FLUX_SPANS
 from contrex_model.core.times import DAY, HOUR, MINUTE, multiples
 from contrex_model.observations.flares import NO_TIME
 
@@ -27,8 +29,9 @@ class Goes:
         )
         return not eclipsed and not any(time in outage for outage in self.outages)
 
-    def flux(self, seconds: int, now: int, fault: Fault | None) -> Answer:
-        if fault is Fault.GOES_GAP:
+    def flux(self, request: Request) -> Answer:
+        now, seconds = request.now, FLUX_SPANS[Path(request.path).stem.partition("-")[2]]
+        if request.fault is Fault.GOES_GAP:
             self.outages.append(range(self._asked_at or now, now))
         self._asked_at = now
         minutes = multiples(now - seconds, now - MINUTE, MINUTE)
@@ -39,7 +42,8 @@ class Goes:
         )
         return json_list(rows)
 
-    def flares(self, now: int) -> Answer:
+    def flares(self, request: Request) -> Answer:
+        now = request.now
         flares = self._sun.flares_between(now - 7 * DAY, now - MINUTE)
         return json_list(
             _flare_row(flare, flare.peak <= now, flare.end <= now)

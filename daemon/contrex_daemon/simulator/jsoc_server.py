@@ -4,13 +4,12 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from contrex_daemon.simulator.faults import NOT_FOUND, Answer, Fault
+from contrex_daemon.simulator.faults import NOT_FOUND, Answer, Fault, Request
 from contrex_daemon.simulator.patches import Patch
 from contrex_daemon.simulator.sun import SimulatedSun, quality_at
 from contrex_model.core.times import DAY, HOUR, SLOT, format_t_rec, multiples, parse_duration
@@ -43,7 +42,8 @@ class JsocServer:
         self._backlog: set[int] = set()
         self._backlog_due = 0
 
-    def info(self, query: Mapping[str, str], now: int, fault: Fault | None) -> Answer:
+    def info(self, request: Request) -> Answer:
+        _, query, now, fault = request
         match = _RECORD_SET.fullmatch(query.get("ds", ""))
         if query.get("op") != "rs_list" or not match or match[1] not in tuple(Series):
             return _json({"status": 1, "error": "The simulator lists records by time range only."})
@@ -82,10 +82,10 @@ class JsocServer:
             reply["columns"] = reply.pop("keywords")
         return _json(reply)
 
-    def segment(self, path: str) -> Answer:
+    def segment(self, request: Request) -> Answer:
         from astropy.io import fits
 
-        if not (match := _SEGMENT_PATH.fullmatch(path)):
+        if not (match := _SEGMENT_PATH.fullmatch(request.path)):
             return NOT_FOUND
         t_rec = int(match[1]) * SLOT
         patches = [p for p in self._sun.patches_at(t_rec) if p.harpnum == int(match[2])]

@@ -7,11 +7,10 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from typing import Self
 from urllib.parse import parse_qsl, urlsplit
 
-from contrex_daemon.simulator.faults import CANNED, NOT_FOUND, Answer, Fault
+from contrex_daemon.simulator.faults import CANNED, NOT_FOUND, Answer, Fault, Request
 from contrex_daemon.simulator.goes import Goes
 from contrex_daemon.simulator.jsoc_server import JsocServer
 from contrex_daemon.simulator.sun import SimulatedSun
@@ -22,22 +21,6 @@ from contrex_daemon.sources.swpc_summaries import LATEST_SUMMARY_PATH
 from contrex_model.core.errors import UsageError
 from contrex_model.core.times import DAY, HOUR
 
-# By the start of its path: each product's service, and its own name.
-PRODUCTS = {
-    "/cgi-bin/ajax/jsoc_info": ("jsoc", "records"),
-    "/SUM": ("jsoc", "segments"),
-    f"/swpc/{swpc.EVENTS_PATH}": ("swpc", "events"),
-    f"/swpc/{swpc.LATEST_EVENTS_PATH}": ("swpc", "latest_day"),
-    f"/swpc/{swpc.REGIONS_PATH}": ("swpc", "regions"),
-    f"/swpc/{LATEST_SUMMARY_PATH}": ("swpc", "latest_summary"),
-    f"/swpc/{swpc.FORECASTS_PATH}": ("swpc", "forecasts"),
-    f"/swpc/{swpc.X_RAYS_PATH}": ("swpc", "x_rays"),
-    f"/swpc/{swpc.FLUX_PATH.partition('{')[0]}": ("swpc", "flux"),
-    "/archive/solar_region_summaries/": ("swpc", "summaries"),
-    "/archive/daypre/": ("swpc", "predictions"),
-    "/archive/": ("swpc", "archive"),
-    "/hek/her": ("hek", "search"),
-}
 _SECONDS_BEHIND = {Fault.TIME_BACKWARDS: 2 * HOUR, Fault.LAGGING: 3 * DAY}
 _DRIP_SECONDS = 0.02
 
@@ -46,7 +29,7 @@ class SimulatedServices:
     """Serves while it is entered as a context manager.
 
     `faults` and `requests` are keyed by a service ("jsoc", "swpc", "hek") or by one product of it,
-    as named in PRODUCTS. A product's fault outranks its service's.
+    as named in `_route`. A product's fault outranks its service's.
     """
 
     def __init__(self, clock: Clock, seed: int = 0, activity: float = 1) -> None:
@@ -56,7 +39,7 @@ class SimulatedServices:
         self.requests: Counter[str] = Counter()
         self.closing = threading.Event()
         self.clock = clock
-        self._jsoc, self._swpc = JsocServer(self.sun), SwpcServer(self.sun)
+        self._routes = self._route()
         self._lock = threading.Lock()
         self._server = _Server(self)
         self._thread = threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True)
@@ -80,12 +63,11 @@ class SimulatedServices:
     def answer(self, target: str) -> tuple[Answer, Fault | None]:
         """What to send for a request, and the fault with which to send it."""
         url = urlsplit(target)
-        names = next((names for start, names in PRODUCTS.items() if target.startswith(start)), None)
-        if names is None:
+        if not (start := next(filter(target.startswith, self._routes), None)):
             return NOT_FOUND, None
-        service, product = names
+        service, product, make = self._routes[start]
         with self._lock:
-            self.requests.update(names)
+            self.requests.update([service, product])
             fault = self.faults.get(product) or self.faults.get(service)
             if isinstance(fault, Answer):
                 return fault, None
@@ -93,34 +75,29 @@ class SimulatedServices:
                 return CANNED[fault], None
             now = self.clock() - (_SECONDS_BEHIND.get(fault, 0) if fault else 0)
             try:
-                answer = self._produce(product, url.path, dict(parse_qsl(url.query)), now, fault)
+                answer = make(Request(url.path, dict(parse_qsl(url.query)), now, fault))
             except ValueError, KeyError, UsageError:
                 return Answer(b"Bad request", 400, "text/plain"), None
         return answer if service == "jsoc" else distorted(answer, fault), fault
 
-    def _produce(
-        self, product: str, path: str, query: dict[str, str], now: int, fault: Fault | None
-    ) -> Answer:
-        makers: dict[str, Callable[[], Answer]] = {
-            "records": lambda: self._jsoc.info(query, now, fault),
-            "segments": lambda: self._jsoc.segment(path),
-            "events": lambda: self._swpc.events(now, fault),
-            "latest_day": lambda: self._swpc.latest_day(now),
-            "regions": lambda: self._swpc.regions(now),
-            "latest_summary": lambda: self._swpc.latest_summary(now),
-            "forecasts": lambda: self._swpc.disk_forecasts(now),
-            "x_rays": lambda: self.goes.flares(now),
-            "flux": lambda: self.goes.flux(_flux_span(path), now, fault),
-            **dict.fromkeys(
-                ("archive", "summaries", "predictions"), lambda: self._swpc.archive(path, now)
-            ),
-            "search": lambda: self._swpc.hek(query, now),
+    def _route(self) -> dict[str, tuple[str, str, Callable[[Request], Answer]]]:
+        """By the start of its path: each product's service, its own name, and what makes it."""
+        jsoc, feeds = JsocServer(self.sun), SwpcServer(self.sun)
+        return {
+            "/cgi-bin/ajax/jsoc_info": ("jsoc", "records", jsoc.info),
+            "/SUM": ("jsoc", "segments", jsoc.segment),
+            f"/swpc/{swpc.EVENTS_PATH}": ("swpc", "events", feeds.lists.feed),
+            f"/swpc/{swpc.LATEST_EVENTS_PATH}": ("swpc", "latest_day", feeds.latest_day),
+            f"/swpc/{swpc.REGIONS_PATH}": ("swpc", "regions", feeds.regions),
+            f"/swpc/{LATEST_SUMMARY_PATH}": ("swpc", "latest_summary", feeds.latest_summary),
+            f"/swpc/{swpc.FORECASTS_PATH}": ("swpc", "forecasts", feeds.disk_forecasts),
+            f"/swpc/{swpc.X_RAYS_PATH}": ("swpc", "x_rays", self.goes.flares),
+            f"/swpc/{swpc.FLUX_PATH.partition('{')[0]}": ("swpc", "flux", self.goes.flux),
+            "/archive/solar_region_summaries/": ("swpc", "summaries", feeds.archive),
+            "/archive/daypre/": ("swpc", "predictions", feeds.archive),
+            "/archive/": ("swpc", "archive", feeds.archive),
+            "/hek/her": ("hek", "search", feeds.hek),
         }
-        return makers[product]()
-
-
-def _flux_span(path: str) -> int:
-    return swpc.FLUX_SPANS[Path(path).stem.partition("-")[2]]
 
 
 class _Server(ThreadingHTTPServer):

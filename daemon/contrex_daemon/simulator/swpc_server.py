@@ -3,12 +3,11 @@
 import json
 import math
 import re
-from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
 from contrex_daemon.simulator.event_lists import LISTING_DELAY, EventLists, iso, json_list
-from contrex_daemon.simulator.faults import NOT_FOUND, Answer, Fault
+from contrex_daemon.simulator.faults import NOT_FOUND, Answer, Fault, Request
 from contrex_daemon.simulator.region_reports import PUBLISHED, RegionReports
 from contrex_daemon.simulator.sun import Flare, SimulatedSun
 from contrex_model.core.times import DAY, MINUTE, format_date
@@ -39,19 +38,16 @@ class SwpcServer:
         self._final_regions = lru_cache(_FEED_DAYS + 2)(lambda day: self._regions(day, day + DAY))
         self._final_disk = lru_cache(_FEED_DAYS + 2)(self._disk)
 
-    def events(self, now: int, fault: Fault | None) -> Answer:
-        return self.lists.feed(now, fault is Fault.X_RAY_ROWS_MISSING)
+    def latest_day(self, request: Request) -> Answer:
+        return _text(self.lists.daily_file((request.now - LISTING_DELAY) // DAY * DAY, request.now))
 
-    def latest_day(self, now: int) -> Answer:
-        return _text(self.lists.daily_file((now - LISTING_DELAY) // DAY * DAY, now))
-
-    def archive(self, path: str, now: int) -> Answer:
-        match = re.search(r"/(\w+)/(\d{4})/(\d\d)/(\2\3\d\d)(\w+)\.txt$", path)
-        if not match or now < (day := read_time(match[4])) + ARCHIVE_DELAY:
+    def archive(self, request: Request) -> Answer:
+        match = re.search(r"/(\w+)/(\d{4})/(\d\d)/(\2\3\d\d)(\w+)\.txt$", request.path)
+        if not match or request.now < (day := read_time(match[4])) + ARCHIVE_DELAY:
             return NOT_FOUND
         match match[1], match[5]:
             case "solar_event_reports", "events":
-                return _text(self.lists.daily_file(day, now))
+                return _text(self.lists.daily_file(day, request.now))
             case "solar_region_summaries", "SRS":
                 lines = self._reports.summary(day)
             case "daypre", "daypre":
@@ -62,24 +58,26 @@ class SwpcServer:
                 return NOT_FOUND
         return _lines(lines)
 
-    def latest_summary(self, now: int) -> Answer:
-        return _lines(self._reports.summary((now - SUMMARY_DELAY) // DAY * DAY))
+    def latest_summary(self, request: Request) -> Answer:
+        return _lines(self._reports.summary((request.now - SUMMARY_DELAY) // DAY * DAY))
 
-    def regions(self, now: int) -> Answer:
-        today, *past = _feed_days(now)
-        return json_list([self._regions(today, now), *map(self._final_regions, past)])
+    def regions(self, request: Request) -> Answer:
+        today, *past = _feed_days(request.now)
+        return json_list([self._regions(today, request.now), *map(self._final_regions, past)])
 
-    def disk_forecasts(self, now: int) -> Answer:
-        today, *past = _feed_days(now)
+    def disk_forecasts(self, request: Request) -> Answer:
+        today, *past = _feed_days(request.now)
         # Until the evening, today's row repeats yesterday's figures.
-        source = today if now >= today + PUBLISHED else past[0]
+        source = today if request.now >= today + PUBLISHED else past[0]
         draft = self._final_disk(source).replace(format_date(source), format_date(today))
         return json_list([draft, *map(self._final_disk, past)])
 
-    def hek(self, query: Mapping[str, str], now: int) -> Answer:
-        start, end = (read_time(query[f"event_{edge}time"]) for edge in ("start", "end"))
-        flares = [f for f in self._sun.flares_between(start, min(end, now)) if f.end < now]
-        first = (int(query.get("page", 1)) - 1) * HEK_PAGE
+    def hek(self, request: Request) -> Answer:
+        start, end = (read_time(request.query[f"event_{edge}time"]) for edge in ("start", "end"))
+        flares = [
+            f for f in self._sun.flares_between(start, min(end, request.now)) if f.end < request.now
+        ]
+        first = (int(request.query.get("page", 1)) - 1) * HEK_PAGE
         rows = [_hek_row(flare) for flare in flares[first : first + HEK_PAGE]]
         return Answer(_dumps({"result": rows, "overmax": first + HEK_PAGE < len(flares)}).encode())
 
