@@ -1,5 +1,6 @@
 """The baselines and wrappers that scikit-learn does not have."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -29,13 +30,13 @@ class LogOddsModel(BaseEstimator):  # type: ignore[misc]
         return np.stack([1 - probability, probability], axis=1)
 
 
+@dataclass(eq=False)
 class Sampled(BaseEstimator):  # type: ignore[misc]
     """Fits a model on at most `limit` rows of each class: a number, "rarest", or None for all."""
 
-    def __init__(self, model: Any, limit: int | str | None, seed: int) -> None:
-        self.model = model
-        self.limit = limit
-        self.seed = seed
+    model: Any
+    limit: int | str | None
+    seed: int
 
     def fit(self, inputs: Floats, labels: Bools) -> Self:
         limit = int(np.bincount(labels).min()) if isinstance(self.limit, str) else self.limit
@@ -47,11 +48,11 @@ class Sampled(BaseEstimator):  # type: ignore[misc]
         return self.model_.predict_proba(inputs)
 
 
+@dataclass(eq=False)
 class ShippedContrex(BaseEstimator):  # type: ignore[misc]
     """CONTREX exactly as `contrex train` fits it for the primary model."""
 
-    def __init__(self, seed: int) -> None:
-        self.seed = seed
+    seed: int
 
     def fit(self, windows: Floats, labels: Bools) -> Self:
         contrex = shipped_classifier(len(windows)).set_params(random_state=self.seed)
@@ -62,12 +63,12 @@ class ShippedContrex(BaseEstimator):  # type: ignore[misc]
         return self.model_.predict_proba(windows)
 
 
+@dataclass(eq=False)
 class RbfSvm(LogOddsModel):
     """scikit-learn's SVC, with kernels from matrix products, which are far faster than libsvm's."""
 
-    def __init__(self, penalty: float = 1, gamma: float | None = None) -> None:
-        self.penalty = penalty
-        self.gamma = gamma
+    penalty: float = 1
+    gamma: float | None = None
 
     def fit(self, vectors: Floats, labels: Bools) -> Self:
         vectors = vectors.astype(float)
@@ -100,11 +101,11 @@ class LastValueThreshold(LogOddsModel):
         return self.slope_ * (last_row(windows)[:, -1] - self.threshold_)
 
 
+@dataclass(eq=False)
 class PlainLstm(LogOddsModel):
     """CONTREX's network with one output, trained on cross-entropy."""
 
-    def __init__(self, schedule: Schedule) -> None:
-        self.schedule = schedule
+    schedule: Schedule
 
     def fit(self, windows: Floats, labels: Bools) -> Self:
         def loss(logits: Tensor, classes: Tensor, weights: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """CONTREX (Vural, Hamdi and Boubrahimi 2024) as a scikit-learn classifier."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ _PREDICTION_BLOCK = 8192
 _FLOATS = (np.float64, np.float32)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ContrexClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """CONTREX: a recurrent encoder trained towards two catch22 extremes, then a classifier.
 
@@ -54,36 +56,19 @@ class ContrexClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # ty
         A fitted clone of `classifier`.
     """
 
-    def __init__(
-        self,
-        *,
-        cell: str = "lstm",
-        hidden_size: int = 128,
-        dropout: float = 0.5,
-        learning_rate: float = 0.01,
-        decay: bool = False,
-        epochs: int = 20,
-        batch_size: int = 64,
-        windows_per_epoch: int | None = None,
-        max_candidates: int | None = None,
-        max_downstream: int | None = None,
-        normalise_extremes: bool = False,
-        classifier: Any = None,
-        random_state: int = 0,
-    ) -> None:
-        self.cell = cell
-        self.hidden_size = hidden_size
-        self.dropout = dropout
-        self.learning_rate = learning_rate
-        self.decay = decay
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.windows_per_epoch = windows_per_epoch
-        self.max_candidates = max_candidates
-        self.max_downstream = max_downstream
-        self.normalise_extremes = normalise_extremes
-        self.classifier = classifier
-        self.random_state = random_state
+    cell: str = "lstm"
+    hidden_size: int = 128
+    dropout: float = 0.5
+    learning_rate: float = 0.01
+    decay: bool = False
+    epochs: int = 20
+    batch_size: int = 64
+    windows_per_epoch: int | None = None
+    max_candidates: int | None = None
+    max_downstream: int | None = None
+    normalise_extremes: bool = False
+    classifier: Any = None
+    random_state: int = 0
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

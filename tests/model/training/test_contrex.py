@@ -33,7 +33,7 @@ def small_model(**options):
 @pytest.mark.parametrize("offset", [0, 1e7])
 @pytest.mark.parametrize("ties", [False, True])
 def test_farthest_pair_equals_brute_force(monkeypatch, offset, ties):
-    monkeypatch.setattr(extremes, "_BLOCK", 16)
+    monkeypatch.setattr(extremes, "_MEGABYTES", 0.01)
     for seed in range(10):
         a, b = np.split(np.random.default_rng(seed).normal(size=(130, 4)), [50])
         a, b = ((np.sign(side) if ties else side) + offset for side in (a, b))
