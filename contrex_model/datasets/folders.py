@@ -94,17 +94,14 @@ def _files(path: Path, subfolders: bool) -> Iterator[File]:
 
 
 def _unpacked(path: Path) -> list[File]:
-    limit, files = UnpackingLimit.of(path, _MAX_ARCHIVE_BYTES), []
+    limit = UnpackingLimit.of(path, _MAX_ARCHIVE_BYTES)
     try:
-        with tarfile.open(path, tarinfo=limit.tar_member_type()) as archive:
-            for member in archive:
-                limit.check(member.offset_data + member.size)
-                if member.isfile() and not _is_hidden(member.name.rpartition("/")[2]):
-                    name = printable(member.name).lstrip("/")
-                    files.append(File(path / name, archive.fileobj.read(member.size)))
-            # tarfile takes a cut or damaged header for the end. A whole archive ends in zeros.
-            if not (tail := archive.fileobj.read(2**20)) or any(tail):
-                raise tarfile.ReadError("it does not end as a tar archive does")
+        with path.open("rb") as stream:
+            files = [
+                File(path / printable(name).lstrip("/"), content)
+                for name, content in limit.tar_files(stream, "r:*", _MAX_ARCHIVE_BYTES)
+                if not _is_hidden(name.rpartition("/")[2])
+            ]
     except (tarfile.TarError, EOFError, OSError, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"{path} is cut off or damaged: {printable(error)}") from None
     return sorted(files, key=str)

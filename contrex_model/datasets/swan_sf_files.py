@@ -62,29 +62,14 @@ def instance_files(source: Path) -> Iterator[tuple[str, bytes]]:
             with path.open("rb") as file:
                 yield path.name, file.read(MAX_FILE_BYTES + 1)
         return
+    limit = UnpackingLimit.of(source)
     try:
-        yield from _archive_files(source)
+        with source.open("rb") if source.suffix == ".tar" else IGzipFile(source) as stream:  # type: ignore[no-untyped-call]
+            for place, text in limit.tar_files(stream, "r:", MAX_FILE_BYTES + 1):
+                if _is_instance(name := place.rpartition("/")[2]):
+                    yield name, text
     except (EOFError, BadGzipFile, IsalError, tarfile.TarError) as error:  # type: ignore[misc]
         raise InputError(f"{source} is truncated or damaged ({error}). Fetch it again.") from None
-
-
-def _archive_files(source: Path) -> Iterator[tuple[str, bytes]]:
-    limit = UnpackingLimit.of(source)
-    with (
-        source.open("rb") if source.suffix == ".tar" else IGzipFile(source) as stream,  # type: ignore[no-untyped-call]
-        tarfile.open(fileobj=stream, mode="r:", tarinfo=limit.tar_member_type()) as archive,
-    ):
-        for member in archive:
-            limit.check(member.offset_data + member.size)
-            name = member.name.rpartition("/")[2]
-            if member.isfile() and _is_instance(name):
-                # The stream stands at the member's first byte. extractfile() would copy twice more.
-                yield name, stream.read(min(member.size, MAX_FILE_BYTES + 1))
-        # tarfile takes a cut or damaged header for the end. A whole archive ends in zeros, and
-        # reading on to its last byte also checks gzip's checksum.
-        tail = stream.read(MAX_FILE_BYTES)
-        if not tail or any(tail):
-            raise tarfile.ReadError("it does not end as a tar archive does")
 
 
 def _paths(source: Path) -> list[str]:

@@ -1,9 +1,10 @@
 """How much a compressed file may unpack to."""
 
 import tarfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from contrex_model.core.errors import InputError
 
@@ -29,8 +30,10 @@ class UnpackingLimit:
                 " for a file of its size."
             )
 
-    def tar_member_type(self) -> type[tarfile.TarInfo]:
-        """For tarfile's `tarinfo`, so that no header of an archive gets past the limit."""
+    def tar_files(
+        self, stream: Any, mode: Literal["r:*", "r:"], most_bytes: int
+    ) -> Iterator[tuple[str, bytes]]:
+        """The name and the first bytes of each file in a tar archive, which must be whole."""
         check = self.check
 
         class Member(tarfile.TarInfo):
@@ -39,4 +42,13 @@ class UnpackingLimit:
                 check(self.offset + self.size)
                 return super()._proc_member(archive)  # type: ignore[misc]
 
-        return Member
+        with tarfile.open(fileobj=stream, mode=mode, tarinfo=Member) as archive:
+            for member in archive:
+                check(member.offset_data + member.size)
+                if member.isfile():
+                    # The stream stands at its first byte. extractfile() would copy twice more.
+                    yield member.name, archive.fileobj.read(min(member.size, most_bytes))
+            # tarfile takes a cut or damaged header for the end. A whole archive ends in zeros, and
+            # reading on to its last byte also checks gzip's checksum.
+            if not (tail := archive.fileobj.read(2**20)) or any(tail):
+                raise tarfile.ReadError("it does not end as a tar archive does")
