@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import distributions
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -49,13 +49,7 @@ def run_tasks(
 
 @cache
 def library_versions() -> dict[str, str]:
-    versions = {}
-    for name in _LIBRARIES:
-        try:
-            versions[name] = version(name)
-        except PackageNotFoundError:
-            continue
-    return versions
+    return {name: found.version for name in _LIBRARIES for found in distributions(name=name)}
 
 
 def _run(task: Task) -> tuple[Task, Arrays]:
@@ -65,17 +59,8 @@ def _run(task: Task) -> tuple[Task, Arrays]:
 def _key(task: Task) -> str:
     """Changes with the task's settings and data, and with the code that would run it."""
     digest = hashlib.sha256(repr((task, library_versions())).encode())
-    modules = [
-        models,
-        estimators,
-        preparation,
-        sampling,
-        trials,
-        contrex,
-        encoder,
-        extremes,
-        scaling,
-    ]
+    modules = [models, estimators, preparation, sampling, trials]
+    modules += [contrex, encoder, extremes, scaling]
     if isinstance(task, Trial) and task.model not in MODELS:
         modules.append(defining_module(task.model))
     for module in modules:

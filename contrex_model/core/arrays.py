@@ -13,6 +13,7 @@ Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 Texts = NDArray[Any]
 _DTYPES = {Ints: np.int64, Floats: np.float64, Bools: np.bool_, Texts: object}
+_BLANKS = {np.int64: 0, np.float64: np.nan, np.bool_: False, object: ""}
 
 
 @dataclass_transform(frozen_default=True, eq_default=False)
@@ -37,6 +38,12 @@ class Table:
     @classmethod
     def empty(cls) -> Self:
         return cls.from_rows([])
+
+    @classmethod
+    def blank(cls, count: int, **columns: Any) -> Self:
+        """With these columns. The others hold 0, NaN, False or no text."""
+        others = ((name, kind) for name, kind in cls.dtypes.items() if name not in columns)
+        return cls(**columns | {name: np.full(count, _BLANKS[kind], kind) for name, kind in others})
 
     @classmethod
     def concat(cls, tables: Sequence[Self]) -> Self:

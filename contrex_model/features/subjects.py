@@ -66,14 +66,11 @@ class Subjects(Table):
     @classmethod
     def named(cls, kind: SubjectKind, time: Ints, number: Ints, **columns: Any) -> Subjects:
         """Subjects of which nothing is known but these columns."""
-        blank: dict[str, Any] = {name: np.zeros(len(time), np.int64) for name in cls.dtypes}
-        blank["noaa_ars"] = np.full(len(time), "", object)
-        blank["latitude"], blank["longitude"] = np.full((2, len(time)), np.nan)
         if kind in (SubjectKind.REGION, SubjectKind.UNLISTED):
-            blank["noaa_ars"] = number.astype(str).astype(object)
-            blank["region_count"] = np.ones(len(time), np.int64)
-        given = {"time": time, "kind": np.full(len(time), kind), "number": number, **columns}
-        return cls(**blank | given)
+            columns["noaa_ars"] = number.astype(str).astype(object)
+            columns["region_count"] = np.ones(len(time), np.int64)
+        kinds = np.full(len(time), kind)
+        return cls.blank(len(time), time=time, kind=kinds, number=number, **columns)
 
     def data_time(self) -> Ints:
         """The newest usable record's time in UTC."""

@@ -202,17 +202,11 @@ def _run_graphs(bundle: Bundle, given: _Given, reasons: bool) -> Forecasts:
         Basis.HISTORY_ONLY: ~magnetic & history,
         Basis.CLIMATOLOGY: ~magnetic & ~history,
     }
-    result = Forecasts(
-        basis=np.empty(count, object),
+    result = Forecasts.blank(
+        count,
         probabilities=np.empty((count, len(bundle.manifest.targets))),
         thresholds=np.empty((count, len(bundle.manifest.targets))),
         reasons=np.zeros((count, _REASONS_KEPT), np.int64),
-        out_of_range=np.zeros(count, bool),
-        in_sample=np.zeros(count, bool),
-        limb=np.zeros(count, bool),
-        has_spots=np.zeros(count, bool),
-        missing_inputs=np.empty(count, object),
-        past_flux=np.full(count, np.nan),
     )
     for (kind, basis), graph in bundle.graphs.items():
         if not (rows := rows_by_basis[basis] & (given.kind == kind)).any():

@@ -21,9 +21,8 @@ from contrex_model.serving.bundle import Bundle
 from contrex_storage.daily_sums import update_daily_sums
 from contrex_storage.database import Database, DatabaseKind
 from contrex_storage.forecasts import last_issue_time
-from contrex_storage.opening import open_writer
+from contrex_storage.opening import claim_for_replay, open_writer
 from contrex_storage.outcomes import FINAL_AFTER
-from contrex_storage.replays import claim_for_replay
 
 # A batch is scored at once, and holds most horizons of its forecasts, which are then read once.
 _CYCLES_PER_COMMIT = 600

@@ -1,12 +1,16 @@
 """Opening the database: any number of readers, and one writer."""
 
 import fcntl
+import json
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
+from sqlalchemy import select
+
 from contrex_storage.database import Database, DatabaseKind, StorageError, require_file
+from contrex_storage.tables import site
 
 SCHEMA_REVISION = "0002"
 
@@ -62,6 +66,18 @@ def open_writer(path: Path, kind: DatabaseKind, series: str) -> Iterator[Databas
             migrate(db, kind, series)
         db.execute("PRAGMA temp_store = MEMORY")
         yield db
+
+
+def claim_for_replay(db: Database, settings: dict[str, str]) -> None:
+    """Only the same replay may resume: an earlier one has read on past its end, into the future."""
+    db.execute(site.update().where(site.c.replay.is_(None)).values(replay=json.dumps(settings)))
+    stored = json.loads(db.value(select(site.c.replay)))
+    for name, value in settings.items():
+        if stored[name] != value:
+            raise StorageError(
+                f"{db.path} holds a replay with other {name} ({stored[name]}, not {value}). "
+                "Only the same command resumes it: use another --db."
+            )
 
 
 def _check_before_writing(path: Path, kind: DatabaseKind, series: str) -> None:

@@ -2,10 +2,9 @@
 
 import sys
 from contextlib import AbstractContextManager
-from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -40,13 +39,7 @@ Until = Annotated[str | None, option("DATE", "The last day (UTC), included.")]
 Serve = Annotated[bool, flag("--serve", "Also serve the dashboard and the API.")]
 Noaa = Annotated[bool, flag("--noaa", "NOAA regions, not patches.")]
 Json = Annotated[bool, flag("--json", "Print JSON instead of a table.")]
-
-
-class SeriesChoice(StrEnum):
-    LIVE = "live"
-    DEFINITIVE = "definitive"
-
-
+SeriesChoice = Literal["live", "definitive"]
 SeriesName = Annotated[
     SeriesChoice | None,
     typer.Option("--series", help="Which series the records are of, if they do not show it."),

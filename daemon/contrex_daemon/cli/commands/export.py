@@ -1,7 +1,6 @@
 import sys
-from enum import StrEnum, auto
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -9,20 +8,8 @@ from contrex_daemon.cli import options
 from contrex_daemon.cli.options import option
 from contrex_model.core.errors import UsageError
 
-
-class Content(StrEnum):
-    FORECASTS = auto()
-    OUTCOMES = auto()
-    WINDOWS = auto()
-    OBSERVATIONS = auto()
-    FLARES = auto()
-    SCOREBOARD = auto()
-
-
-class Format(StrEnum):
-    CSV = auto()
-    PARQUET = auto()
-    JSON = auto()
+Content = Literal["forecasts", "outcomes", "windows", "observations", "flares", "scoreboard"]
+Format = Literal["csv", "parquet", "json"]
 
 
 def export(
@@ -52,12 +39,12 @@ def export(
     from contrex_model.core.times import NEVER, parse_days, parse_time
     from contrex_storage.exports import open_export
 
-    scoreboard = content is Content.SCOREBOARD
+    scoreboard = content == "scoreboard"
     if (since or until or file_format) if scoreboard else as_of:
         raise UsageError("--as-of is for scoreboard; --since, --until and --format are for tables.")
-    if noaa and content not in (Content.FORECASTS, Content.OUTCOMES):
+    if noaa and content not in ("forecasts", "outcomes"):
         raise UsageError("--noaa is for forecasts and outcomes.")
-    ending = file_format or (out.suffix[1:].lower() if out else Format.CSV)
+    ending = file_format or (out.suffix[1:].lower() if out else "csv")
     if not scoreboard and ending not in WRITERS:
         raise UsageError(f"Cannot tell a format from {out}. Add --format csv, parquet or json.")
     with (

@@ -26,7 +26,7 @@ def sharp(
     end: End = None,
     series: Annotated[
         SeriesChoice, typer.Option(help="The near-real-time series, or the one five weeks late.")
-    ] = SeriesChoice.LIVE,
+    ] = "live",
     config: Config = None,
 ) -> None:
     """Save SHARP records from JSOC, a Parquet file a day, for `train` and `replay`."""
@@ -40,7 +40,7 @@ def sharp(
     settings, span = load_settings(config), _span(start, end)
     client = JsocClient(settings.jsoc_url, Transport(settings.request_seconds))
     with progress_bar("Days") as advance:
-        result = fetch_sharp(client, Series[series.name], span, folder, int(time()), advance)
+        result = fetch_sharp(client, Series[series.upper()], span, folder, int(time()), advance)
     _summarise(folder, f"{series} records", *result)
 
 

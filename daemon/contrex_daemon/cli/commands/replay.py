@@ -43,7 +43,7 @@ def replay(
     settings = load_settings(config, models=model)
     times = issue_times(parse_time(start), parse_time(end), parse_duration(every))
     with choosing(options.parse_columns(column)) as columns:
-        table = read_sharp(sharp, Series[series.name] if series else None, columns)
+        table = read_sharp(sharp, Series[series.upper()] if series else None, columns)
         reports = read_flares(flares, columns)
         summaries = read_region_summaries(regions or [], columns)
         forecasts = read_swpc_forecasts(swpc_forecasts or [], columns)

@@ -91,7 +91,7 @@ def train(
 
             bundle = train_on_swan_sf(swan_sf, recipe, out, on_progress)
         else:
-            declared = Series[series.name] if series else None
+            declared = Series[series.upper()] if series else None
             columns = options.parse_columns(column)
             data = read_training_data(sharp or [], flares, declared, regions or [], columns)
             from contrex_model.training.from_records import train_on_records
