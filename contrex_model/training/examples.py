@@ -24,6 +24,13 @@ class Examples:
     flaring: Bools  # an M or X flare follows within a day
     features: dict[str, Floats]
 
+    @classmethod
+    def of_disk(cls, times: Ints, outcomes: Floats, flaring: Bools, **features: Floats) -> Examples:
+        """Grouped by weeks, or by days if there are too few weeks to share among the folds."""
+        group = times // (7 * DAY if np.ptp(times) > 60 * DAY else DAY)
+        every, windows = np.ones(len(times), bool), np.empty((len(times), 1, 0), np.float32)
+        return cls(times, group, every, ~every, windows, outcomes, flaring, features)
+
     def __len__(self) -> int:
         return len(self.time)
 
@@ -55,8 +62,3 @@ class Examples:
             flaring = np.unique(self.group)
         run = max(1, len(flaring) // (FOLDS * _RUNS_PER_FOLD))
         return np.searchsorted(flaring, self.group) // run % FOLDS
-
-
-def disk_groups(times: Ints) -> Ints:
-    """Weeks, or days if there are too few weeks to share among the folds."""
-    return times // (7 * DAY if np.ptp(times) > 60 * DAY else DAY)

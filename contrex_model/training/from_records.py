@@ -26,7 +26,7 @@ from contrex_model.observations.records import Records, Series
 from contrex_model.observations.summaries import RegionSummaries
 from contrex_model.observations.targets import M_IN_A_DAY
 from contrex_model.serving.bundle import Bundle
-from contrex_model.training.examples import SAMPLE_EVERY, Examples, disk_groups
+from contrex_model.training.examples import SAMPLE_EVERY, Examples
 from contrex_model.training.export import Graphs, save_graphs
 from contrex_model.training.recipe import Recipe
 from contrex_model.training.samples import (
@@ -183,13 +183,8 @@ def disk_examples(
     rows = inputs.reports_current & np.isfinite(headline)
     if has_window is not None:
         rows &= np.bincount(inputs.time_index, has_window, len(inputs.times)) > 0
-    return Examples(
-        time=inputs.times,
-        group=disk_groups(inputs.times),
-        is_calibration_series=np.full(len(inputs.times), samples.series == Series.LIVE),
-        degraded=np.full(len(inputs.times), samples.degraded),
-        windows=np.empty((len(inputs.times), 1, 0), np.float32),
-        outcomes=samples.disk_outcomes,
-        flaring=headline > 0,
-        features=inputs.disk_features | expected_flares(inputs, probabilities, recipe.targets),
-    )[rows]
+    features = inputs.disk_features | expected_flares(inputs, probabilities, recipe.targets)
+    disk = Examples.of_disk(inputs.times, samples.disk_outcomes, headline > 0, **features)
+    disk.is_calibration_series[:] = samples.series == Series.LIVE
+    disk.degraded[:] = samples.degraded
+    return disk[rows]

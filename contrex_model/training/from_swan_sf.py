@@ -18,7 +18,7 @@ from contrex_model.features.registry import expected_feature
 from contrex_model.observations.parameters import columns_of
 from contrex_model.observations.targets import M_IN_A_DAY
 from contrex_model.serving.bundle import Bundle
-from contrex_model.training.examples import Examples, disk_groups
+from contrex_model.training.examples import Examples
 from contrex_model.training.export import Graphs, save_graphs
 from contrex_model.training.recipe import Recipe
 from contrex_model.training.stages import (
@@ -83,13 +83,5 @@ def _disk_examples(regions: Examples, probabilities: Floats) -> Examples:
     periods, time_index = np.unique(period[once], return_inverse=True)
     times, flaring = periods * 4 * HOUR, np.bincount(time_index, regions.flaring[once]) > 0
     (logits,) = logits_of_any(probabilities[once], time_index, len(times))
-    return Examples(
-        time=times,
-        group=disk_groups(times),
-        is_calibration_series=np.ones(len(times), bool),
-        degraded=np.zeros(len(times), bool),
-        windows=np.empty((len(times), 1, 0), np.float32),
-        outcomes=flaring[:, None].astype(np.float32),
-        flaring=flaring,
-        features={expected_feature(M_IN_A_DAY).name: logits},
-    )
+    features = {expected_feature(M_IN_A_DAY).name: logits}
+    return Examples.of_disk(times, flaring[:, None].astype(np.float32), flaring, **features)
