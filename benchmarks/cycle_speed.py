@@ -54,9 +54,9 @@ class BusySun:
         return iter(self.deliveries)
 
 
-def time_cycles(label: str, path: Path) -> None:
+def time_cycles(label: str, path: Path, bundle: Path = SHIPPED_PRIMARY) -> None:
     """The floor is what no design avoids: the model's graphs, and one synced commit."""
-    source, models = BusySun(), [Bundle.load(SHIPPED_PRIMARY)]
+    source, models = BusySun(), [Bundle.load(bundle)]
     cycles, floors, run = [], [], Graph.run
 
     def timed_run(*arguments: object) -> object:
@@ -76,6 +76,6 @@ def time_cycles(label: str, path: Path) -> None:
             cycle = run_cycle(lambda now=now: now, [source], models, db)
             cycles.append(time.perf_counter() - began)
     Graph.run = run
-    assert len(cycle.issue.subjects) == 2 * REGIONS + 1
+    assert len(cycle.issue.subjects) == 1 + REGIONS * (1 + models[0].forecasts_regions)
     took, floor = (statistics.median(times[-DAY // SLOT :]) for times in (cycles, floors))
     print(f"Cycle on {label}: {1000 * took:.1f} ms, {took / floor:.1f} times the floor")

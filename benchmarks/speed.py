@@ -33,6 +33,7 @@ from contrex_storage.exports import open_export
 from contrex_storage.opening import open_reader
 
 MANUAL = Path(__file__).parents[1] / "docs" / "database.md"
+PATCHES_ALONE = Path(__file__).parents[1] / "tests" / "released" / "0.1.0" / "bundle"
 COMMANDS = [
     "--help",
     "now",
@@ -97,6 +98,9 @@ def main() -> None:
         print(f"Replay of 1 to 14 May 2024: {took:.1f} s, {1680 / took:.0f} cycles a second")
         time_cycles("a new database", folder / "new.db")
         time_cycles("ten years", shutil.copyfile(ten, folder / "ten.db"))
+        (folder / "ten.db").unlink()
+        copy = shutil.copyfile(ten, folder / "patches.db")
+        time_cycles("ten years, of patches alone", copy, PATCHES_ALONE)
         measure_daemon(folder / "daemon.db")
         time_export(ten, folder / "export.parquet")
         small, large = time_readers(may), time_readers(ten)
