@@ -14,9 +14,10 @@ from contrex_daemon.forecaster import check_alerts, live_models
 from contrex_daemon.reports.outlook import STOPPED_AFTER
 from contrex_daemon.settings import Settings
 from contrex_daemon.sources.base import Source, service_of
-from contrex_daemon.sources.hek import search_flares
+from contrex_daemon.sources.hek import HekFlares, search_flares
 from contrex_daemon.sources.live import live_sources
 from contrex_daemon.sources.service_clocks import ServiceClocks
+from contrex_daemon.sources.swpc_archive import SwpcArchive
 from contrex_daemon.sources.swpc_products import EVENTS
 from contrex_daemon.sources.transport import Transport
 from contrex_model.core.errors import ContrexError
@@ -58,19 +59,16 @@ def examine(settings: Settings) -> Iterator[Finding]:
     ):
         for source in live_sources(settings, _now, transport):
             service = service_of(source.name)
-            url = f"CONTREX_{service}_URL"
             transport.begin_turn(service)
-            if service in paused:
-                yield Finding(
-                    source.name, "warning", f"It asked for a pause, to {paused[service]}."
-                )
-            elif source.name == "SWPC archive":
-                check = partial(_archive, settings, transport)
-                yield _finding(source.name, check, "CONTREX_SWPC_ARCHIVE_URL")
-            elif source.name == "HEK":
-                yield _finding(source.name, partial(_hek, settings, transport), url)
+            check, url = partial(_answers, source, empty), f"CONTREX_{service}_URL"
+            if isinstance(source, SwpcArchive):
+                check, url = partial(_archive, source), "CONTREX_SWPC_ARCHIVE_URL"
+            elif isinstance(source, HekFlares):
+                check = partial(_hek, source)
+            if until := paused.get(service):
+                yield Finding(source.name, "warning", f"It asked for a pause, to {until}.")
             else:
-                yield _finding(source.name, partial(_answers, source, empty), url)
+                yield _finding(source.name, check, url)
     yield _finding("Clock", partial(_clock, transport.service_clocks))
 
 
@@ -152,12 +150,12 @@ def _answers(source: Source, db: Database) -> str:
     return f"Its newest record is {format_duration(age)} old."
 
 
-def _archive(settings: Settings, transport: Transport) -> str:
+def _archive(source: SwpcArchive) -> str:
     day = (_now() // DAY - 40) * DAY
-    EVENTS.fetch(settings.swpc_archive_url, day, transport)
+    EVENTS.fetch(source.url, day, source.transport)
     return f"It has the file of {format_date(day)}."
 
 
-def _hek(settings: Settings, transport: Transport) -> str:
-    search_flares(settings.hek_url, transport, _now() - 2 * DAY, _now())
+def _hek(source: HekFlares) -> str:
+    search_flares(source.url, source.transport, _now() - 2 * DAY, _now())
     return "It answers, in the form expected."

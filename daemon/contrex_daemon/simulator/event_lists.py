@@ -1,13 +1,12 @@
 """The simulated Sun's flares as SWPC's edited events, in the JSON feed and the daily file."""
 
-import json
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from contrex_daemon.simulator.faults import Answer, Fault, Request
+from contrex_daemon.simulator.faults import Answer, Fault, Request, as_json
 from contrex_daemon.simulator.sun import SimulatedSun
 from contrex_model.core.times import DAY, HOUR, MINUTE, format_iso, format_time
 from contrex_model.datasets.value_parsers import read_class
@@ -62,11 +61,11 @@ class EventLists:
         )
         return json_list(rows)
 
-    def daily_file(self, day: int, now: int) -> bytes:
+    def daily_file(self, day: int, now: int) -> list[str]:
         created = min(now - LISTING_DELAY, day + LAST_REVISION)
         date, stamp = (datetime.fromtimestamp(time, UTC) for time in (day, created))
         rows = [_text_row(event) for event in self._listed(day, created) if event.status != "-"]
-        lines = [
+        return [
             f":Product: {date:%Y%m%d}events.txt",
             f":Created: {stamp:%Y %b %d %H%M} UT",
             f":Date: {date:%Y %m %d}",
@@ -79,7 +78,6 @@ class EventLists:
             "",
             *(rows or ["NO EVENT REPORTS."]),
         ]
-        return "\n".join([*lines, ""]).encode()
 
     def _listed(self, day: int, now: int) -> list[_Event]:
         edited = now - now % _EDITED_EVERY[day // DAY % 3]
@@ -153,7 +151,7 @@ def _feed_row(event: _Event) -> str:
         "status_text": event.status,
         "change_flag": 0,
     }
-    return json.dumps(row, separators=(",", ":"))
+    return as_json(row)
 
 
 def _text_row(event: _Event) -> str:

@@ -1,5 +1,7 @@
-"""The ways in which the real services have failed."""
+"""Requests and answers, and the ways in which the real services have failed."""
 
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import NamedTuple
@@ -15,6 +17,14 @@ class Answer:
     body: bytes
     status: int = 200
     content_type: str = JSON
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def text_answer(lines: Iterable[str]) -> Answer:
+    return Answer("\n".join([*lines, ""]).encode(), content_type="text/plain")
 
 
 class Fault(StrEnum):

@@ -1,7 +1,6 @@
 """The simulated Sun as JSOC would serve it: jsoc_info, and FITS segments."""
 
 import io
-import json
 import re
 import zlib
 from functools import lru_cache
@@ -9,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from contrex_daemon.simulator.faults import NOT_FOUND, Answer, Fault, Request
+from contrex_daemon.simulator.faults import NOT_FOUND, Answer, Fault, Request, as_json
 from contrex_daemon.simulator.patches import Patch
 from contrex_daemon.simulator.sun import SimulatedSun, quality_at
 from contrex_model.core.times import DAY, HOUR, SLOT, format_t_rec, multiples, parse_duration
@@ -143,4 +142,4 @@ def _row(
 
 
 def _json(reply: dict[str, Any]) -> Answer:
-    return Answer(json.dumps(reply, separators=(",", ":")).encode())
+    return Answer(as_json(reply).encode())

@@ -1,13 +1,12 @@
 """The simulated Sun as SWPC's feeds, its archive and HEK would serve it."""
 
-import json
 import math
 import re
 from functools import lru_cache
 from typing import Any
 
 from contrex_daemon.simulator.event_lists import LISTING_DELAY, EventLists, iso, json_list
-from contrex_daemon.simulator.faults import NOT_FOUND, Answer, Fault, Request
+from contrex_daemon.simulator.faults import NOT_FOUND, Answer, Fault, Request, as_json, text_answer
 from contrex_daemon.simulator.region_reports import PUBLISHED, RegionReports
 from contrex_daemon.simulator.sun import Flare, SimulatedSun
 from contrex_model.core.times import DAY, MINUTE, format_date
@@ -39,7 +38,9 @@ class SwpcServer:
         self._final_disk = lru_cache(_FEED_DAYS + 2)(self._disk)
 
     def latest_day(self, request: Request) -> Answer:
-        return _text(self.lists.daily_file((request.now - LISTING_DELAY) // DAY * DAY, request.now))
+        return text_answer(
+            self.lists.daily_file((request.now - LISTING_DELAY) // DAY * DAY, request.now)
+        )
 
     def archive(self, request: Request) -> Answer:
         match = re.search(r"/(\w+)/(\d{4})/(\d\d)/(\2\3\d\d)(\w+)\.txt$", request.path)
@@ -47,7 +48,7 @@ class SwpcServer:
             return NOT_FOUND
         match match[1], match[5]:
             case "solar_event_reports", "events":
-                return _text(self.lists.daily_file(day, request.now))
+                return text_answer(self.lists.daily_file(day, request.now))
             case "solar_region_summaries", "SRS":
                 lines = self._reports.summary(day)
             case "daypre", "daypre":
@@ -56,10 +57,10 @@ class SwpcServer:
                 lines = self._reports.activity_report(day)
             case _:
                 return NOT_FOUND
-        return _lines(lines)
+        return text_answer(lines)
 
     def latest_summary(self, request: Request) -> Answer:
-        return _lines(self._reports.summary((request.now - SUMMARY_DELAY) // DAY * DAY))
+        return text_answer(self._reports.summary((request.now - SUMMARY_DELAY) // DAY * DAY))
 
     def regions(self, request: Request) -> Answer:
         today, *past = _feed_days(request.now)
@@ -79,17 +80,17 @@ class SwpcServer:
         ]
         first = (int(request.query.get("page", 1)) - 1) * HEK_PAGE
         rows = [_hek_row(flare) for flare in flares[first : first + HEK_PAGE]]
-        return Answer(_dumps({"result": rows, "overmax": first + HEK_PAGE < len(flares)}).encode())
+        return Answer(as_json({"result": rows, "overmax": first + HEK_PAGE < len(flares)}).encode())
 
     def _regions(self, day: int, now: int) -> str:
-        return ",".join(map(_dumps, self._reports.feed_rows(day, now)))
+        return ",".join(map(as_json, self._reports.feed_rows(day, now)))
 
     def _disk(self, day: int) -> str:
         percents = self._reports.disk_percents(day)
         figures = {f"{name}_class": percent for name, percent in percents.items()}
         figures["10mev_protons"] = 1
         by_day = {f"{name}_{n}_day": value for name, value in figures.items() for n in (1, 2, 3)}
-        return _dumps({"date": iso(day), **by_day, "polar_cap_absorption": "green"})
+        return as_json({"date": iso(day), **by_day, "polar_cap_absorption": "green"})
 
 
 def distorted(answer: Answer, fault: Fault | None) -> Answer:
@@ -123,15 +124,3 @@ def _hek_row(flare: Flare) -> dict[str, Any]:
 
 def _feed_days(now: int) -> list[int]:
     return [(now // DAY - back) * DAY for back in range(_FEED_DAYS)]
-
-
-def _dumps(row: dict[str, Any]) -> str:
-    return json.dumps(row, separators=(",", ":"))
-
-
-def _lines(lines: list[str]) -> Answer:
-    return _text("\n".join([*lines, ""]).encode())
-
-
-def _text(body: bytes) -> Answer:
-    return Answer(body, content_type="text/plain")
