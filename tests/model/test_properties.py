@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 
 from contrex_model.core.spans import Spans
 from contrex_model.core.times import DAY, HOUR, SLOT, parse_time, tai_to_utc
-from contrex_model.features.subjects import current_patches
+from contrex_model.features.in_view import regions_in_view
 from contrex_model.features.windows import build_windows
+from contrex_model.observations.flares import Flares
 from contrex_model.observations.harp_noaa_links import HarpNoaaLinks
 from contrex_model.observations.jumps import flag_jumps
+from contrex_model.observations.observations import Observations
 from contrex_model.observations.parameters import PARAMETERS
 from contrex_model.observations.records import Records
 from contrex_model.observations.revisions import merge_revisions
@@ -55,9 +57,10 @@ def test_patches_and_windows_hold_just_what_was_known_and_usable(cells, now):
     newest = max((slot for _, slot in known), default=0)
     current = sorted({harp for harp, slot in known if (newest - slot) * SLOT < 3 * HOUR})
 
-    patches = current_patches(records, np.array([T0 + now * SLOT]))
-    assert patches.number.tolist() == current
-    for harp, window in zip(current, build_windows(records, patches, 5), strict=True):
+    seen = Observations(records, HarpNoaaLinks.empty(), Flares.empty(), Spans.empty())
+    view = regions_in_view(seen, np.array([T0 + now * SLOT]))
+    assert view.subjects.number.tolist() == current
+    for harp, window in zip(current, build_windows(view, 5), strict=True):
         good = [slot for (h, slot), bad in known.items() if h == harp and not bad]
         slots = range(max(good, default=0) - 4, max(good, default=0) + 1)
         expected = [3e22 * (1 + slot * SLOT / DAY) if slot in good else np.nan for slot in slots]
