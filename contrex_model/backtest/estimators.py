@@ -30,7 +30,7 @@ class LogOddsModel(BaseEstimator):  # type: ignore[misc]
         return np.stack([1 - probability, probability], axis=1)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Sampled(BaseEstimator):  # type: ignore[misc]
     """Fits a model on at most `limit` rows of each class: a number, "rarest", or None for all."""
 
@@ -48,7 +48,7 @@ class Sampled(BaseEstimator):  # type: ignore[misc]
         return self.model_.predict_proba(inputs)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ShippedContrex(BaseEstimator):  # type: ignore[misc]
     """CONTREX exactly as `contrex train` fits it for the primary model."""
 
@@ -63,7 +63,7 @@ class ShippedContrex(BaseEstimator):  # type: ignore[misc]
         return self.model_.predict_proba(windows)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class RbfSvm(LogOddsModel):
     """scikit-learn's SVC, with kernels from matrix products, which are far faster than libsvm's."""
 
@@ -101,7 +101,7 @@ class LastValueThreshold(LogOddsModel):
         return self.slope_ * (last_row(windows)[:, -1] - self.threshold_)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class PlainLstm(LogOddsModel):
     """CONTREX's network with one output, trained on cross-entropy."""
 

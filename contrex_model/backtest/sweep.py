@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from importlib.metadata import distributions
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -49,7 +49,13 @@ def run_tasks(
 
 @cache
 def library_versions() -> dict[str, str]:
-    return {name: found.version for name in _LIBRARIES for found in distributions(name=name)}
+    versions = {}
+    for name in _LIBRARIES:
+        try:
+            versions[name] = version(name)
+        except PackageNotFoundError:
+            continue
+    return versions
 
 
 def _run(task: Task) -> tuple[Task, Arrays]:
@@ -59,8 +65,17 @@ def _run(task: Task) -> tuple[Task, Arrays]:
 def _key(task: Task) -> str:
     """Changes with the task's settings and data, and with the code that would run it."""
     digest = hashlib.sha256(repr((task, library_versions())).encode())
-    modules = [models, estimators, preparation, sampling, trials]
-    modules += [contrex, encoder, extremes, scaling]
+    modules = [
+        models,
+        estimators,
+        preparation,
+        sampling,
+        trials,
+        contrex,
+        encoder,
+        extremes,
+        scaling,
+    ]
     if isinstance(task, Trial) and task.model not in MODELS:
         modules.append(defining_module(task.model))
     for module in modules:

@@ -14,8 +14,7 @@ from contrex_model.core.spans import Spans
 from contrex_model.core.times import DAY, HOUR, MINUTE, NEVER
 from contrex_model.datasets import feeds
 from contrex_model.datasets.listings import Listing, clip, reports_around, tidy_flares
-from contrex_model.datasets.swpc_text import header_time
-from contrex_model.datasets.value_parsers import is_missing, read_class, read_position
+from contrex_model.datasets.value_parsers import is_missing, read_class, read_position, read_time
 from contrex_model.observations.crosscheck import found_in
 from contrex_model.observations.flares import NO_REGION, NO_TIME, FlareReport
 
@@ -66,8 +65,8 @@ def looks_like_event_file(head: bytes) -> bool:
 def parse_event_file(body: bytes, origin: str) -> EventFile:
     text = body.decode("utf-8-sig", errors="replace")
     lines = [" ".join(line.split()) for line in text.splitlines()]
-    day = header_time(lines, ":Date:", origin) // DAY * DAY
-    created = header_time(lines, ":Created:", origin)
+    day = _header_time(lines, ":Date:", origin) // DAY * DAY
+    created = _header_time(lines, ":Created:", origin)
     events, quiet = [], False
     for number, line in enumerate(lines, 1):
         if line.upper().startswith("NO EVENT REPORTS"):
@@ -119,6 +118,16 @@ def _x_ray_spans(
     """Radio and optical events come from other observers, and say nothing of GOES."""
     times = np.array(sorted(event.start for event in events if event.kind == "XRA"), np.int64)
     return Spans.joining(times, longest_silence).between(start, end).rows()
+
+
+def _header_time(lines: Sequence[str], label: str, origin: str) -> int:
+    found = [line[len(label) :].strip() for line in lines if line.startswith(label)]
+    if len(found) != 1:
+        raise InputError(f"{origin} is not one SWPC event file: it has {len(found)} {label} lines.")
+    try:
+        return read_time(re.sub(r"^(\d{4}) (\d\d) (\d\d)$", r"\1-\2-\3", found[0]))
+    except ValueError as error:
+        raise InputError(f"{origin}: {label} {found[0][:40]!r} {error}.") from None
 
 
 def _read_row(line: str, day: int) -> _Event:

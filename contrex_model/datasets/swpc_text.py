@@ -1,7 +1,6 @@
 """SWPC's daily text products beside its events: the region summary and the forecasts."""
 
 import re
-from collections.abc import Sequence
 from math import isnan, nan
 
 from contrex_model.core.errors import InputError
@@ -34,7 +33,7 @@ def looks_like_summary(head: bytes) -> bool:
 def parse_summary(body: bytes, origin: str) -> tuple[int, RegionSummaries]:
     """The midnight that a Solar Region Summary describes, and its regions, which may be none."""
     lines = _lines(body)
-    issued_at = header_time(lines, ":Issued:", origin)
+    issued_at = _issue_time(lines, origin)
     valid = re.search(r"VALID AT (\d\d)/2400", "\n".join(lines))
     # One may go out the evening before, and a correction later on.
     position_at = (issued_at + 3 * HOUR) // DAY * DAY
@@ -63,7 +62,7 @@ def looks_like_forecast(head: bytes) -> bool:
 def parse_forecast(body: bytes, origin: str) -> SwpcForecasts:
     """Day 1 of the daily report (RSGA), or of the 3-day predictions, which have regions too."""
     lines = _lines(body)
-    issued_at, text = header_time(lines, ":Issued:", origin), "\n".join(lines)
+    issued_at, text = _issue_time(lines, origin), "\n".join(lines)
     first_day = _FIRST_DAY.search(text)
     percents = [(NO_REGION, *found) for found in _DISK_FORECAST.findall(text)]
     if not first_day or sorted(found[1] for found in percents) != ["M", "X"]:
@@ -104,15 +103,14 @@ def _lines(body: bytes) -> list[str]:
     return [" ".join(line.split()) for line in text.splitlines()]
 
 
-def header_time(lines: Sequence[str], label: str, origin: str) -> int:
-    """The time on the one line of a product that starts with this label."""
-    found = [line[len(label) :].strip() for line in lines if line.upper().startswith(label.upper())]
+def _issue_time(lines: list[str], origin: str) -> int:
+    found = [line.removeprefix(":ISSUED:") for line in lines if line.startswith(":ISSUED:")]
     if len(found) != 1:
-        raise InputError(f"{origin} is not one file of SWPC's: it has {len(found)} {label} lines.")
+        raise InputError(f"{origin} is not one file of SWPC's: it has {len(found)} :Issued: lines.")
     try:
-        return read_time(re.sub(r"^(\d{4}) (\d\d) (\d\d)$", r"\1-\2-\3", found[0]))
+        return read_time(found[0])
     except ValueError as error:
-        raise InputError(f"{origin}: {label} {found[0][:40]!r} {error}.") from None
+        raise InputError(f"{origin}: :Issued: {found[0][:40]!r} {error}.") from None
 
 
 def _day_of_month(date: int, near: int) -> int:

@@ -35,7 +35,7 @@ class InView:
     members: Members
     pairs: tuple[Ints, Ints]  # of a patch's row and the row of a region that it holds
     has_field: Bools  # whose window may be used
-    _columns: dict[Source, Columns] = field(default_factory=dict)
+    _columns: dict[Source, Columns] = field(default_factory=dict, init=False)
 
     @cached_property
     def time_index(self) -> Ints:

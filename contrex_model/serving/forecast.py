@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from itertools import compress
 
 import numpy as np
 
@@ -177,8 +177,15 @@ def _forecast_disk(
 
 def _names_of(flags: dict[str, Bools]) -> Texts:
     """The names that are flagged in each row, with commas between them."""
-    names = [np.where(flagged, f",{name}", "") for name, flagged in flags.items()]
-    return np.asarray(np.strings.lstrip(reduce(np.add, names), ","), object)
+    # Each combination is spelt once, since the library asks for millions of rows.
+    patterns = range(2 ** len(flags))
+    texts = [
+        ",".join(compress(flags, (each >> i & 1 for i in range(len(flags))))) for each in patterns
+    ]
+    names: Texts = np.array(texts, object)[
+        2 ** np.arange(len(flags)) @ np.array(list(flags.values()))
+    ]
+    return names
 
 
 @dataclass(frozen=True)

@@ -25,11 +25,27 @@ class Examples:
     features: dict[str, Floats]
 
     @classmethod
-    def of_disk(cls, times: Ints, outcomes: Floats, flaring: Bools, **features: Floats) -> Examples:
+    def of_disk(
+        cls,
+        times: Ints,
+        outcomes: Floats,
+        flaring: Bools,
+        features: dict[str, Floats],
+        *,
+        is_calibration_series: bool = True,
+        degraded: bool = False,
+    ) -> Examples:
         """Grouped by weeks, or by days if there are too few weeks to share among the folds."""
-        group = times // (7 * DAY if np.ptp(times) > 60 * DAY else DAY)
-        every, windows = np.ones(len(times), bool), np.empty((len(times), 1, 0), np.float32)
-        return cls(times, group, every, ~every, windows, outcomes, flaring, features)
+        return cls(
+            time=times,
+            group=times // (7 * DAY if np.ptp(times) > 60 * DAY else DAY),
+            is_calibration_series=np.full(len(times), is_calibration_series),
+            degraded=np.full(len(times), degraded),
+            windows=np.empty((len(times), 1, 0), np.float32),
+            outcomes=outcomes,
+            flaring=flaring,
+            features=features,
+        )
 
     def __len__(self) -> int:
         return len(self.time)

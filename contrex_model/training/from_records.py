@@ -184,7 +184,11 @@ def disk_examples(
     if has_window is not None:
         rows &= np.bincount(inputs.time_index, has_window, len(inputs.times)) > 0
     features = inputs.disk_features | expected_flares(inputs, probabilities, recipe.targets)
-    disk = Examples.of_disk(inputs.times, samples.disk_outcomes, headline > 0, **features)
-    disk.is_calibration_series[:] = samples.series == Series.LIVE
-    disk.degraded[:] = samples.degraded
-    return disk[rows]
+    return Examples.of_disk(
+        inputs.times,
+        samples.disk_outcomes,
+        headline > 0,
+        features,
+        is_calibration_series=samples.series == Series.LIVE,
+        degraded=samples.degraded,
+    )[rows]

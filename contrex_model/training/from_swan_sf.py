@@ -84,4 +84,4 @@ def _disk_examples(regions: Examples, probabilities: Floats) -> Examples:
     times, flaring = periods * 4 * HOUR, np.bincount(time_index, regions.flaring[once]) > 0
     (logits,) = logits_of_any(probabilities[once], time_index, len(times))
     features = {expected_feature(M_IN_A_DAY).name: logits}
-    return Examples.of_disk(times, flaring[:, None].astype(np.float32), flaring, **features)
+    return Examples.of_disk(times, flaring[:, None].astype(np.float32), flaring, features)

@@ -107,6 +107,7 @@ class DailyScoreSums(Table):
             squared_error_sum=(rows.probability - events) ** 2,
         )
         keys = [column for name, column in vars(singles).items() if name not in _MERGED_BY]
+        # In the order of their key, so that storing them touches each page once.
         order = np.lexsort(keys[::-1])
         differs = np.any([key[order[1:]] != key[order[:-1]] for key in keys], axis=0)
         starts = np.flatnonzero(np.append(True, differs)[: len(rows)])

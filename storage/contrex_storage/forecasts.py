@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, select
 
 from contrex_model.core.times import HOUR, NEVER, SLOT
 from contrex_model.features.registry import Reason
-from contrex_model.features.subjects import NO_PATCH, NO_RECORD, Subjects
+from contrex_model.features.subjects import NO_PATCH, NO_RECORD, SubjectKind, Subjects
 from contrex_model.features.unlisted_regions import provisional_numbers
 from contrex_storage.database import Database
 from contrex_storage.tables import (
@@ -73,9 +73,8 @@ def open_slot(db: Database, issued_at: int, horizons_hours: Iterable[int]) -> bo
 def save_forecasts(
     db: Database, bundle: Bundle, subjects: Subjects, answers: Forecasts, *, is_primary: bool
 ) -> None:
-    """Those of one cycle, of which the first is the disk's. NaN is stored as NULL."""
+    """Those of one cycle. NaN is stored as NULL."""
     millionths = np.clip(np.rint(answers.probabilities * MILLION), 1, MILLION - 1).astype(int)
-    thresholds = np.rint(answers.thresholds[0] * MILLION).astype(int)
     data_time = subjects.data_time()
     stored: dict[str, Any] = {
         "slot": subjects.time // SLOT * SLOT,
@@ -89,7 +88,10 @@ def save_forecasts(
         "probabilities": list(map(_json, millionths.tolist())),
         "reasons": [_json(filter(None, codes)) for codes in answers.reasons.tolist()],
         # Only the disk's change with the Sun. The others are stored once, with the model.
-        "thresholds": [_json(thresholds)] + [None] * (len(subjects) - 1),
+        "thresholds": [
+            _json(np.rint(row * MILLION).astype(int)) if kind == SubjectKind.DISK else None
+            for kind, row in zip(subjects.kind, answers.thresholds, strict=True)
+        ],
     }
     db.insert_columns(_SAVE, vars(subjects) | vars(answers) | stored)
 

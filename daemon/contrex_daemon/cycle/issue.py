@@ -51,14 +51,15 @@ def issue_forecasts(now: int, models: Sequence[Bundle], db: Database) -> Issue |
         return Issue(*forecast(model, observations, np.array([now]), load_fields=load_fields))
 
     primary, *shadows = models
-    save_forecasts(db, primary, *(issue := issue_by(primary)), is_primary=True)
+    issue = issue_by(primary)
+    save_forecasts(db, primary, issue.subjects, issue.forecasts, is_primary=True)
     for shadow in shadows:
         try:
             other = issue_by(shadow)
         except Exception:
             log.exception("The shadow model %s failed, and has no forecast this cycle", shadow.name)
         else:
-            save_forecasts(db, shadow, *other, is_primary=False)
+            save_forecasts(db, shadow, other.subjects, other.forecasts, is_primary=False)
     return issue
 
 

@@ -44,9 +44,8 @@ def _forecast(issue: Issue, now: int, primary: Bundle) -> str:
     )
     regions = subjects.kind == SubjectKind.REGION
     # A patch is named only where no region's own forecast speaks for it.
-    named = regions | (subjects.noaa_ars == "") & ~np.isin(
-        subjects.harpnum, subjects.harpnum[regions]
-    )
+    holds_region = np.isin(subjects.harpnum, subjects.harpnum[regions])
+    named = regions | (subjects.noaa_ars == "") & ~holds_region
     if len(rows := 1 + np.flatnonzero((named | ~regions.any())[1:])):
         top = rows[np.argmax(probabilities[rows])]
         subject = Subject(subjects.kind[top], subjects.number[top])

@@ -7,15 +7,11 @@ from typing import Any
 
 from contrex_daemon.fetch.saving import days_between, resumable, save
 from contrex_daemon.settings import Settings
-from contrex_daemon.sources.swpc import EVENTS_PATH
-from contrex_daemon.sources.swpc_products import EVENTS, DailyProduct
+from contrex_daemon.sources.swpc_products import DailyProduct
 from contrex_daemon.sources.transport import NotFoundError, Transport
 from contrex_model.core.errors import InputError, UsageError
 from contrex_model.core.progress import OnProgress
-from contrex_model.core.spans import Spans
-from contrex_model.core.times import DAY, format_date
-from contrex_model.datasets.flare_lists import FEED_FILE
-from contrex_model.datasets.swpc_events import FEED_SPAN, parse_event_feed
+from contrex_model.core.times import format_date
 
 log = logging.getLogger(__name__)
 
@@ -48,14 +44,6 @@ def fetch_products(
                 if not any(fetch(product, day) for product in products):
                     missing.append(day)
         on_progress(done, len(days))
-    # The last days' events reach the archive late.
-    if EVENTS in products and missing and now - missing[-1] < FEED_SPAN:
-        with resumable("SWPC's feed"):
-            body = transport.get(settings.swpc_url + EVENTS_PATH).body
-            reports = parse_event_feed(body, "the reply", now=now)
-        save(folder / f"{format_date(now)}-{FEED_FILE}", body)
-        in_feed = Spans.union((report.start, report.end) for report in reports)
-        missing = [day for day in missing if in_feed.gaps(day, day + DAY) == [(day, day + DAY)]]
     return len(days) - len(missing), missing
 
 

@@ -11,9 +11,7 @@ from contrex_daemon.sources.swpc_products import EVENTS
 from contrex_daemon.sources.transport import NotFoundError
 from contrex_model.core.errors import InputError
 from contrex_model.core.times import DAY, HOUR, format_date
-from contrex_model.datasets.swpc_events import (
-    LONGEST_LAG,
-)
+from contrex_model.datasets.swpc_events import LONGEST_LAG
 from contrex_model.observations.flares import FlareReport, Flares
 from contrex_storage.clock_steps import first_credible_cycle
 from contrex_storage.coverage import load_coverage

@@ -23,13 +23,17 @@ _GAUGES = {
     "info": "The kind of database, and the primary model.",
     "forecasts_stopped": "1 when /healthz fails.",
     "last_forecast_timestamp_seconds": "The last issue time.",
-    "newest_record_timestamp_seconds": "The time of the forecast's newest magnetic record.",
+    "newest_record_timestamp_seconds": (
+        "The time of the newest magnetic record behind the forecast."
+    ),
     "basis": "1 for what the whole-disk forecast rests on.",
     "source_up": "1 if the source answered its last request; absent while it is not asked.",
     "disk_probability": "Of a flare of this class or larger, anywhere on the disk.",
     "highest_region_probability": "The same for the likeliest region.",
     "regions": "Patches and regions being forecast.",
-    "running_tss": "Of the patches' forecasts to date, by every primary model; NaN if undefined.",
+    "running_tss": (
+        "Of the patches' forecasts to date, by every primary model; NaN while undefined."
+    ),
     "database_bytes": "The size of the database's file.",
 }
 

@@ -16,8 +16,8 @@ MESSAGES = {
     Fault.OVERSIZED: "larger than the limit",
     Fault.HTTP_404: "HTTP 404",
     Fault.HTTP_502: "HTTP 502",
-    Fault.HTML: "it is HTML|not one file of SWPC's",
-    Fault.CHANGED_SHAPE: "changed shape|not one file of SWPC's",
+    Fault.HTML: "it is HTML|not one SWPC event file",
+    Fault.CHANGED_SHAPE: "changed shape|not one SWPC event file",
 }
 
 

@@ -137,7 +137,7 @@ def test_an_event_file_replaces_its_day_in_a_list(tmp_path):
 
 def test_a_damaged_event_file_in_a_folder_is_not_passed_over(tmp_path):
     write(tmp_path, "<html>Not found</html>", "20240513events.txt")
-    with pytest.raises(InputError, match="not one file of SWPC's"):
+    with pytest.raises(InputError, match="not one SWPC event file"):
         read_flares(tmp_path)
 
 

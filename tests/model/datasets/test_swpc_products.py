@@ -38,7 +38,7 @@ def test_an_event_file_gives_x_ray_flares_with_the_optical_position():
         (event_file().replace("M6.5", "6.5M"), "not a GOES class"),
         (event_file() * 2, "2 :Date: lines"),
         (event_file(created="soon"), ":Created: 'soon UT'"),
-        ("<html></html>", "not one file of SWPC's"),
+        ("<html></html>", "not one SWPC event file"),
     ],
 )
 def test_a_damaged_event_file_is_never_a_quiet_day(text, message):

@@ -33,11 +33,17 @@ def small_model(**options):
 @pytest.mark.parametrize("offset", [0, 1e7])
 @pytest.mark.parametrize("ties", [False, True])
 def test_farthest_pair_equals_brute_force(monkeypatch, offset, ties):
-    monkeypatch.setattr(extremes, "_MEGABYTES", 0.01)
+    monkeypatch.setattr(extremes, "_BLOCK", 16)
     for seed in range(10):
         a, b = np.split(np.random.default_rng(seed).normal(size=(130, 4)), [50])
         a, b = ((np.sign(side) if ties else side) + offset for side in (a, b))
         assert farthest_pair(a, b) == brute_force(a, b)
+
+
+@pytest.mark.parametrize(("left", "right"), [(0, 3), (3, 0)])
+def test_farthest_pair_refuses_an_empty_side(left, right):
+    with pytest.raises(ValueError, match="at least one vector on each side"):
+        farthest_pair(np.zeros((left, 4)), np.zeros((right, 4)))
 
 
 @pytest.mark.parametrize("steps", [1, 5, 60])

@@ -47,9 +47,14 @@ def sharp(
 @fetch.command(epilog="Example: contrex fetch flares data/flares --start 2024-01-01")
 def flares(folder: Folder, start: Start, end: End = None, config: Config = None) -> None:
     """Save SWPC's daily event files, for the --flares of `train` and `replay`."""
-    from contrex_daemon.sources.swpc_products import EVENTS
+    from contrex_daemon.cli.terminal import progress_bar
+    from contrex_daemon.fetch.flares import fetch_flares
+    from contrex_daemon.settings import load_settings
 
-    _fetch_products([EVENTS], "flare reports", folder, _span(start, end), config)
+    settings, span = load_settings(config), _span(start, end)
+    with progress_bar("Days") as advance:
+        result = fetch_flares(settings, span, folder, int(time()), advance)
+    _summarise(folder, "flare reports", *result)
 
 
 @fetch.command(epilog="Example: contrex fetch regions data/regions --start 2024-01-01")

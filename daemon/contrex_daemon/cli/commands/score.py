@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -46,8 +47,17 @@ def score(
         raise UsageError("Only NOAA regions have spots: add --noaa.")
     start, end = parse_days(since, until)
     population: Population = "disk" if disk else "regions" if noaa else "patches"
-    chosen = forecast_class(flare_class), horizon, population, start // DAY, end // DAY - 1
+    selection = Selection(
+        flare_class=forecast_class(flare_class),
+        horizon_hours=horizon,
+        population=population,
+        first_day=start // DAY,
+        last_day=end // DAY - 1,
+        fresh=fresh,
+        daily=daily,
+        spots=spots,
+    )
     with options.reading(config, db) as database:
         model_id = find_model(database, model) if model else None
-        report = load_skill(database, Selection(*chosen, model_id, fresh, daily, spots=spots))
+        report = load_skill(database, replace(selection, model_id=model_id))
     (print_json if json else print_skill)(report)
